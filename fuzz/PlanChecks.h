@@ -20,8 +20,13 @@ struct Mutant {
   Verdict verdict;
 };
 
-/// The prover and the simulator agree on a corrupted copy of a random plan.
+/// The prover and the simulator agree on a corrupted copy of a random plan, and
+/// a trace of it shows the simulator's verdict.
 Expected<Mutant> checkRandomMutant(Choices &choices, SolverPool &solvers);
+
+/// Whether a random plan is still proved when its launch or its Specification
+/// is changed, on which the checkers must agree.
+Expected<bool> checkWrongSpecification(Choices &choices, SolverPool &solvers);
 
 } // namespace relayout::fuzz
 

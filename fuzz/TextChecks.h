@@ -8,7 +8,8 @@
 
 namespace relayout::fuzz {
 
-/// A type prints as text that reads back as the same type.
+/// A type or an encoding prints as text that reads back as the same. So do the
+/// sides of a transfer, given as "SOURCE;\nDESTINATION;\nTARGET".
 Error checkTypeText(StringRef text, SolverPool &solvers);
 
 /// As TTGIR and as JSON lines: each entry has a transfer, whose types read back
@@ -18,10 +19,6 @@ Error checkTransferFile(StringRef text);
 /// A Program reads back when printed, and the checkers agree on whether it
 /// copies 256 bytes.
 Error checkProgramText(StringRef text, SolverPool &solvers);
-
-/// The checkers agree on whether the PTX copies 64 words with 64 threads, or is
-/// the test kernel of a conversion between two warps.
-Error checkPtxText(StringRef text, SolverPool &solvers);
 
 } // namespace relayout::fuzz
 

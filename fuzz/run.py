@@ -20,6 +20,7 @@ TARGETS = {
     "algebra": 160,
     "lowering": 256,
     "mutants": 320,
+    "tma": 96,
     "type": 1024,
     "ttgir": 16384,
     "program": 4096,
@@ -40,6 +41,13 @@ ld.param.u64 %t64, [out]; mad.wide.u32 %t64, %r, 4, %t64; st.global.b32 [%t64], 
     ]
 
 
+def snippet_kernels() -> list[str]:
+    """The reader's short test cases, each in its frame."""
+    frame = (DATA / "snippets" / "frame.ptx").read_text()
+    lines = (DATA / "snippets" / "cases.txt").read_text().splitlines()
+    return [frame.replace("BODY", line.split(" => ")[0]) for line in lines if " => " in line]
+
+
 def seeds(target: str) -> list[bytes]:
     """The inputs to start from: fuzz/seeds/TARGET, test data, or random bytes."""
     inputs = [path.read_bytes() for path in sorted((ROOT / "fuzz" / "seeds" / target).glob("*"))]
@@ -47,13 +55,15 @@ def seeds(target: str) -> list[bytes]:
         for name in ("layouts", "derived_layouts", "tensor_memory", "volta_layouts"):
             lines = (DATA / f"{name}.jsonl").read_text().splitlines()
             inputs += [json.loads(line)["type"].encode() for line in lines]
+        for line in (DATA / "reports.jsonl").read_text().splitlines():
+            inputs.append("{src};\n{dst};\n{target}".format_map(json.loads(line)).encode())
     elif target == "ttgir":
         inputs += [path.read_bytes() for path in sorted((DATA / "ttgir").rglob("*.ttgir"))]
         inputs += (DATA / "reports.jsonl").read_bytes().splitlines()
     elif target == "ptx":
         kernels = [path.read_text() for path in sorted((DATA / "ptx").glob("*.ptx"))]
-        kernels += instruction_kernels()
-        inputs += [re.sub(r"\.reqntid.*|//.*", "", text).encode() for text in kernels]
+        kernels += instruction_kernels() + snippet_kernels()
+        inputs += [re.sub(r"\.reqntid[ ,\d]*|//.*", "", text).encode() for text in kernels]
     elif target != "program":
         generator = random.Random(1)
         inputs += [generator.randbytes(TARGETS[target]) for _ in range(200)]

@@ -38,6 +38,10 @@ struct Specification {
                                                 ArrayRef<unsigned> axisOrder);
 };
 
+/// Fails unless it states a task, whatever the Program: two well-formed sides
+/// of one tensor, which is not empty. Safe on any value.
+Error validate(const Specification &specification);
+
 } // namespace relayout
 
 #endif

@@ -1,4 +1,4 @@
-#include "relayout/fuzz/TextChecks.h"
+#include "relayout/fuzz/PtxChecks.h"
 #include "relayout/fuzz/targets/Target.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -6,7 +6,7 @@
 namespace relayout::fuzz {
 
 Error check(ArrayRef<uint8_t> input, SolverPool &solvers) {
-  return checkPtxText(llvm::toStringRef(input), solvers);
+  return checkPtxText(llvm::toStringRef(input), solvers).takeError();
 }
 
 } // namespace relayout::fuzz

@@ -4,6 +4,7 @@
 #include "relayout/fuzz/AlgebraChecks.h"
 #include "relayout/fuzz/Mutator.h"
 #include "relayout/fuzz/PlanChecks.h"
+#include "relayout/fuzz/TmaChecks.h"
 
 #include <gtest/gtest.h>
 
@@ -83,6 +84,33 @@ void checkMutants(uint64_t count) {
 
 TEST(Mutants, CheckersAgree) { checkMutants(1500); }
 TEST(Mutants, DISABLED_CheckersAgreeOnMany) { checkMutants(20'000); }
+
+TEST(Mutants, CheckersAgreeOnAWrongSpecification) {
+  SolverPool solvers;
+  unsigned rejected = 0;
+  for (uint64_t seed = 0; seed < 1000; ++seed) {
+    Choices choices(seed);
+    Expected<bool> proved = checkWrongSpecification(choices, solvers);
+    ASSERT_EQ(llvm::toString(proved.takeError()), "") << "seed " << seed;
+    rejected += !*proved;
+  }
+  EXPECT_GT(rejected, 500U);
+}
+
+TEST(Mutants, OfTmaPlansAreProvedOnlyIfRight) {
+  SolverPool solvers;
+  std::map<Fault, unsigned> verdicts;
+  for (uint64_t seed = 0; seed < 1500; ++seed) {
+    Choices choices(seed);
+    Expected<TmaOutcome> outcome = checkRandomTmaPlan(choices, solvers);
+    ASSERT_EQ(llvm::toString(outcome.takeError()), "") << "seed " << seed;
+    if (outcome->mutant)
+      ++verdicts[outcome->mutant->fault];
+  }
+  for (Fault fault : {Fault::None, Fault::WrongValue, Fault::Misaligned,
+                      Fault::OutOfBounds, Fault::Race})
+    EXPECT_GT(verdicts[fault], 5U) << int(fault);
+}
 
 /// A conversion within one warp, whose first `registerBits` columns are those
 /// of registers.

@@ -27,41 +27,45 @@ Error checkSize(const TensorType &type) {
   uint64_t bytes = type.elementBytes();
   for (int64_t size : type.shape)
     bytes = llvm::SaturatingMultiply(bytes, uint64_t(size));
-  if (bytes == 0 || bytes > maxTensorBytes)
-    return makeError("the simulator takes tensors of 1 byte to 4 MiB");
+  if (bytes > maxTensorBytes)
+    return makeError("the simulator takes tensors of up to 4 MiB");
   return Error::success();
+}
+
+bool spans(const TensorType &type, const Program &program) {
+  auto bitsOf = [&](Dim input) { return type.layout.bases(input).size(); };
+  return unitVector(bitsOf(Dim::Block)) == program.ctas &&
+         (type.isShared() ||
+          (bitsOf(Dim::Lane) == program.target->laneBits &&
+           unitVector(bitsOf(Dim::Lane) + bitsOf(Dim::Warp)) ==
+               program.threads));
 }
 
 Error checkLaunch(const Program &program, const Specification &specification) {
   const Target &target = *program.target;
   if (specification.target && specification.target->name != target.name)
     return makeError("the Program must be for {0}", specification.target->name);
-  unsigned threads = program.threads;
-  unsigned ctas = 1;
-  SmallVector<ParameterRange, 2> parameters;
-  if (specification.boundary != Boundary::Copy) {
-    const TensorType &registers = specification.source.isShared()
-                                      ? specification.destination
-                                      : specification.source;
-    if (registers.layout.bases(Dim::Lane).size() != target.laneBits)
-      return makeError("the layout's warps are not those of {0}", target.name);
-    threads =
-        1U << (target.laneBits + registers.layout.bases(Dim::Warp).size());
-    ctas <<= registers.layout.bases(Dim::Block).size();
+  if (specification.boundary == Boundary::Copy) {
+    if (program.ctas != 1)
+      return makeError("a copy runs in one CTA");
+  } else if (!spans(specification.source, program) ||
+             !spans(specification.destination, program)) {
+    return makeError(
+        "the Program must have the layouts' lanes, warps and CTAs");
   }
+
+  SmallVector<ParameterRange, 2> parameters;
   if (const TensorType *shared = sharedSide(specification)) {
-    if (specification.boundary != Boundary::Transfer || program.scratchBytes)
-      return makeError("a load or store has no scratch and no test kernel");
+    if (program.scratchBytes)
+      return makeError("a load or store has no scratch");
     for (auto [size, extent] :
          llvm::zip(shared->shape, shared->layout.outputs()))
       if (uint64_t(size) < unitVector(extent.bits))
         parameters.push_back({uint32_t(size), 1U << extent.bits});
   }
-  if (program.threads != threads || program.ctas != ctas ||
-      program.parameters != parameters)
-    return makeError("the Program must have {0} threads, {1} CTAs, and a "
-                     "parameter for each axis of a view",
-                     threads, ctas);
+  if (program.parameters != parameters)
+    return makeError("the Program must have a parameter for each axis along "
+                     "which a view moves, and no other");
   return Error::success();
 }
 
@@ -256,6 +260,8 @@ bool advance(llvm::MutableArrayRef<uint32_t> values,
 Expected<Verdict> runAll(const Program &program,
                          const Specification &specification, Trace *trace) {
   if (Error error = validate(program))
+    return error;
+  if (Error error = validate(specification))
     return error;
   if (Error error = checkSize(specification.source))
     return error;

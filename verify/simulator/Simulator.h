@@ -15,9 +15,10 @@
 
 namespace relayout {
 
-/// Fails if the Program is malformed, or its threads, CTAs, parameters, inputs,
-/// outputs or address spaces are not those of the Specification. Of several
-/// faults it may name another than the prover does.
+/// Fails if the Program or the Specification is malformed, or the Program's
+/// threads, CTAs, parameters, inputs, outputs or address spaces are not those
+/// of the Specification. Of several faults it may name another than the prover
+/// does.
 Expected<Verdict> simulate(const Program &program,
                            const Specification &specification);
 

@@ -18,11 +18,8 @@ const Access *accessOf(const Instruction &instruction) {
   return store ? &store->access : nullptr;
 }
 
-/// Requires that `type` is well formed and spans the Program's threads and
-/// CTAs.
+/// Requires that `type` spans the Program's threads and CTAs.
 Error checkType(const Program &program, const TensorType &type) {
-  if (Error error = validate(type))
-    return error;
   auto count = [&](Dim input) {
     return unitVector(type.layout.bases(input).size());
   };
@@ -53,10 +50,6 @@ Error checkLaunch(const Program &program, const Specification &specification) {
   const TensorType *shared = allocation(specification);
   SmallVector<ParameterRange, 2> parameters;
   if (shared) {
-    if (specification.boundary != Boundary::Transfer)
-      return makeError("a test kernel takes no shared layout");
-    if (specification.source.isShared() && specification.destination.isShared())
-      return makeError("the source or the destination must be in registers");
     if (program.scratchBytes)
       return makeError("a load or a store uses no scratch");
     for (auto [size, extent] :
@@ -129,12 +122,8 @@ Error checkInterface(const Program &program,
   if (target && target->name != program.target->name)
     return makeError("the transfer is for {0}, but the Program is for {1}",
                      target->name, program.target->name);
-  if (source.shape != destination.shape ||
-      source.elementBits != destination.elementBits)
-    return makeError("the source and the destination must have the same shape "
-                     "and element width");
-  if (bufferBytes(source, Boundary::Copy, 0) == 0)
-    return makeError("the tensor is empty, so a proof would be vacuous");
+  if (Error error = validate(specification))
+    return error;
   if (Error error = checkLaunch(program, specification))
     return error;
   for (const TensorType *type : {&source, &destination})
