@@ -27,18 +27,10 @@ PlanCache::PlanCache(PlanOptions planOptions, ProofOptions proofOptions)
     this->proofOptions.solvers = &solvers;
 }
 
-size_t PlanCache::Hash::operator()(const Key &key) const {
-  const auto &[source, destination, target] = key;
-  return llvm::hash_combine(source.layout.columns(),
-                            destination.layout.columns(), source.elementBits,
-                            target);
-}
-
 Expected<const Plan &> PlanCache::get(const Transfer &transfer) {
-  Key key{transfer.source(), transfer.destination(), &transfer.target()};
   {
     std::lock_guard lock(mutex);
-    if (auto known = plans.find(key); known != plans.end())
+    if (auto known = plans.find(transfer); known != plans.end())
       return known->second;
   }
   // Two threads may both get here. They find the same plan, and one is kept.
@@ -46,7 +38,7 @@ Expected<const Plan &> PlanCache::get(const Transfer &transfer) {
   if (!best)
     return best.takeError();
   std::lock_guard lock(mutex);
-  return plans.try_emplace(std::move(key), std::move(*best)).first->second;
+  return plans.try_emplace(transfer, std::move(*best)).first->second;
 }
 
 } // namespace relayout

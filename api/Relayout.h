@@ -30,16 +30,11 @@ public:
   Expected<const Plan &> get(const Transfer &transfer);
 
 private:
-  using Key = std::tuple<TensorType, TensorType, const Target *>;
-  struct Hash {
-    size_t operator()(const Key &key) const;
-  };
-
   PlanOptions planOptions;
   ProofOptions proofOptions;
   SolverPool solvers;
   std::mutex mutex;
-  std::unordered_map<Key, Plan, Hash> plans;
+  std::unordered_map<Transfer, Plan> plans;
 };
 
 } // namespace relayout

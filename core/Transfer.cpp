@@ -80,3 +80,10 @@ Expected<Transfer> Transfer::create(TensorType source, TensorType destination,
 }
 
 } // namespace relayout
+
+size_t std::hash<relayout::Transfer>::operator()(
+    const relayout::Transfer &transfer) const {
+  return llvm::hash_combine(transfer.source().layout.columns(),
+                            transfer.destination().layout.columns(),
+                            transfer.source().elementBits, &transfer.target());
+}

@@ -41,6 +41,8 @@ public:
     return 1U << distributed().layout.bases(Dim::Block).size();
   }
 
+  bool operator==(const Transfer &) const = default;
+
 private:
   Transfer(TensorType source, TensorType destination, const Target &target)
       : from(std::move(source)), to(std::move(destination)), gpu(&target) {}
@@ -51,5 +53,9 @@ private:
 };
 
 } // namespace relayout
+
+template <> struct std::hash<relayout::Transfer> {
+  size_t operator()(const relayout::Transfer &transfer) const;
+};
 
 #endif

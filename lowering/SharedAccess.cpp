@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/Sequence.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 namespace relayout {
 namespace {
 
@@ -38,11 +40,14 @@ Words emitAccesses(ProgramBuilder &builder, const MemoryAccess &access,
   while (words.size() < access.registers.numWords())
     llvm::append_range(words, Words(words));
   auto order = llvm::to_vector(llvm::seq(access.numInstructions()));
-  if (groupsByAddress)
+  if (groupsByAddress) {
+    auto addresses = llvm::map_to_vector(
+        order, [&](size_t i) { return addresser.at(i).address; });
     llvm::sort(order, [&](size_t left, size_t right) {
-      return std::pair(addresser.at(left).address, left) <
-             std::pair(addresser.at(right).address, right);
+      return std::pair(addresses[left], left) <
+             std::pair(addresses[right], right);
     });
+  }
   for (size_t i : order) {
     llvm::MutableArrayRef<Word> some = access.wordsOf(words, i);
     if (access.direction == Direction::Load)

@@ -4,11 +4,10 @@
 #include "Pipeline.h"
 #include "Report.h"
 
-#include "relayout/core/Limits.h"
+#include "relayout/core/text/TextFile.h"
 #include "relayout/core/text/TypeText.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
@@ -42,13 +41,9 @@ struct Evidence {
 
 Expected<Verdict> checkFile(const CheckCommand &command,
                             const ProofOptions &proof, Evidence &evidence) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(command.file);
-  if (!file)
-    return llvm::createFileError(command.file, file.getError());
-  StringRef text = (*file)->getBuffer();
-  if (text.size() > limits::fileBytes)
-    return makeError("{0}: error: the file is larger than {1} MiB",
-                     command.file, limits::fileBytes >> 20);
+  std::string text;
+  if (Error error = readTextFile(command.file).moveInto(text))
+    return error;
   auto inFile = [&](Expected<Verdict> verdict) -> Expected<Verdict> {
     if (verdict)
       return verdict;

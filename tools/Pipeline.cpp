@@ -46,18 +46,6 @@ Inputs readInputs(const Request &request, std::string *text) {
   return request.files.empty() ? readTypes(request) : readFiles(request, text);
 }
 
-size_t HashTransfer::operator()(const Transfer *transfer) const {
-  return llvm::hash_combine(transfer->source().layout.columns(),
-                            transfer->destination().layout.columns());
-}
-
-bool SameTransfer::operator()(const Transfer *left,
-                              const Transfer *right) const {
-  return &left->target() == &right->target() &&
-         left->source() == right->source() &&
-         left->destination() == right->destination();
-}
-
 Judge::Judge(const Request &request)
     : timeout(std::chrono::ceil<std::chrono::milliseconds>(
           std::chrono::duration<double>(request.timeoutSeconds))) {}

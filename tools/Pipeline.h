@@ -10,6 +10,7 @@
 
 #include "llvm/Support/ThreadPool.h"
 
+#include <map>
 #include <unordered_map>
 
 namespace relayout::tools {
@@ -23,39 +24,56 @@ struct Inputs {
 /// `text`, if not null, receives that of the last file.
 Inputs readInputs(const Request &request, std::string *text = nullptr);
 
-struct HashTransfer {
-  size_t operator()(const Transfer *transfer) const;
+/// Runs a job once for each distinct transfer and budget, on the request's
+/// threads.
+template <typename Result> class JobPool {
+public:
+  explicit JobPool(const Request &request)
+      : pool(llvm::hardware_concurrency(request.jobs)) {}
+
+  /// `transfer` must outlive the pool.
+  template <typename Job>
+  std::shared_future<Result> start(const Transfer &transfer, uint32_t budget,
+                                   Job job) {
+    std::shared_future<Result> &result = results[transfer][budget];
+    if (!result.valid())
+      result = pool.async([job, &transfer] { return job(transfer); });
+    return result;
+  }
+  size_t countTransfers() const { return results.size(); }
+
+private:
+  llvm::DefaultThreadPool pool;
+  std::unordered_map<std::reference_wrapper<const Transfer>,
+                     std::map<uint32_t, std::shared_future<Result>>,
+                     std::hash<Transfer>, std::equal_to<Transfer>>
+      results;
 };
 
-struct SameTransfer {
-  bool operator()(const Transfer *left, const Transfer *right) const;
-};
-
-/// Starts `job` once for each distinct transfer, on the request's threads.
+/// Starts `job` for the transfer of each entry.
 template <typename Result> class DistinctJobs {
 public:
   template <typename Job>
   DistinctJobs(const TransferEntries &entries, const Request &request, Job job)
-      : entries(entries), pool(llvm::hardware_concurrency(request.jobs)) {
-    for (const TransferEntry &entry : entries)
-      if (entry.transfer && !results.contains(&*entry.transfer))
-        results[&*entry.transfer] =
-            pool.async([job, &entry] { return job(*entry.transfer); });
+      : entries(entries), pool(request), results(entries.size()) {
+    for (auto [entry, result] : llvm::zip(entries, results))
+      if (entry.transfer)
+        result =
+            pool.start(*entry.transfer, request.planning.scratchBudget, job);
   }
 
   /// Shows the progress meanwhile. `entry` is a valid one of `entries`.
   const Result &wait(const TransferEntry &entry) const {
-    ScopedProgress progress(&entry - entries.data(), entries.size());
-    return results.at(&*entry.transfer).get();
+    size_t number = &entry - entries.data();
+    ScopedProgress progress(number, entries.size());
+    return results[number].get();
   }
-  size_t size() const { return results.size(); }
+  size_t size() const { return pool.countTransfers(); }
 
 private:
   const TransferEntries &entries;
-  llvm::DefaultThreadPool pool;
-  std::unordered_map<const Transfer *, std::shared_future<Result>, HashTransfer,
-                     SameTransfer>
-      results;
+  JobPool<Result> pool;
+  std::vector<std::shared_future<Result>> results;
 };
 
 struct Judgement {

@@ -5,13 +5,11 @@
 
 #include "relayout/core/text/Operation.h"
 #include "relayout/core/text/SourceText.h"
+#include "relayout/core/text/TextFile.h"
 #include "relayout/core/text/TtgirOutline.h"
-#include "relayout/core/text/TypeText.h"
 #include "relayout/lowering/emit/TtgirEmitter.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/ThreadPool.h"
 
 namespace relayout::tools {
 namespace {
@@ -83,23 +81,18 @@ class Rewriter {
 public:
   Rewriter(StringRef module, const Request &request)
       : module(module), request(request), judge(request),
-        tritonBytes(numberAfter(module, " ttg.shared ")),
-        pool(llvm::hardware_concurrency(request.jobs)) {}
+        tritonBytes(numberAfter(module, " ttg.shared ")), jobs(request) {}
 
   /// Starts to plan and prove. Conversions must come in the module's order.
   void add(Conversion conversion) {
     if (conversion.entry->transfer && !conversion.text.empty()) {
-      const Transfer &transfer = *conversion.entry->transfer;
       PlanOptions options = request.planning;
       options.scratchBudget = budgetFor(conversion);
-      std::shared_future<Outcome> &outcome = outcomes[{
-          printType(transfer.source()) + printType(transfer.destination()),
-          transfer.target().name, options.scratchBudget}];
-      if (!outcome.valid())
-        outcome = pool.async([this, &transfer, options] {
-          return planAndJudge(transfer, options);
-        });
-      conversion.outcome = outcome;
+      conversion.outcome =
+          jobs.start(*conversion.entry->transfer, options.scratchBudget,
+                     [this, options](const Transfer &transfer) {
+                       return planAndJudge(transfer, options);
+                     });
     }
     conversions.push_back(std::move(conversion));
   }
@@ -195,24 +188,21 @@ private:
   Judge judge;
   std::optional<uint32_t> tritonBytes;
   std::vector<Conversion> conversions;
-  std::map<std::tuple<std::string, StringRef, uint32_t>,
-           std::shared_future<Outcome>>
-      outcomes;
 
   TtgirText text;
   /// The new text for the first `copied` bytes of the module.
   std::string body;
   size_t copied = 0;
-  llvm::DefaultThreadPool pool;
+  JobPool<Outcome> jobs;
 };
 
 } // namespace
 
 Status run(const TritonCommand &command) {
-  auto file = llvm::MemoryBuffer::getFile(command.file);
+  Expected<std::string> file = readTextFile(command.file);
   if (!file)
-    return fail(llvm::createFileError(command.file, file.getError()));
-  StringRef module = (*file)->getBuffer();
+    return fail(file.takeError());
+  StringRef module = *file;
   module.consume_front(byteOrderMark);
   Expected<TransferEntries> entries = readTtgir(module, command.file);
   if (!entries)

@@ -75,6 +75,15 @@ def test_bad_arguments(relayout, tmp_path, arguments, complaint):
     assert complaint in done.stderr
 
 
+@pytest.mark.parametrize(
+    "command", [["prove"], ["check", "--copy", "64xi32"], ["triton", "-o", "out.ttgir"]]
+)
+def test_an_endless_file_is_refused(relayout, tmp_path, command):
+    done = relayout(*command, "/dev/zero", status=2, cwd=tmp_path)
+    assert "larger than the limit of 64 MiB" in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
 def test_full_disk(relayout):
     with open("/dev/full", "w") as full:
         assert "cannot write" in relayout("show", ROWS, status=2, stdout=full).stderr

@@ -1,9 +1,6 @@
-#include "relayout/lowering/emit/Modules.h"
-
 #include "relayout/core/TypeRules.h"
+#include "relayout/lowering/emit/ModuleBuilder.h"
 #include "relayout/lowering/emit/ProgramEmitter.h"
-
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 namespace relayout {
 namespace {
@@ -33,81 +30,6 @@ uint32_t programSharedBytes(const Program &program, const Transfer &transfer) {
     return program.scratchBytes;
   return llvm::alignTo(allocationBytes(transfer.shared()), 4);
 }
-
-/// A module under construction, with shorthands for its ops.
-class ModuleBuilder {
-protected:
-  ModuleBuilder(mlir::MLIRContext &context, const Program &program,
-                const Transfer &transfer)
-      : program(program), transfer(transfer), builder(&context),
-        location(builder.getUnknownLoc()), i32(builder.getI32Type()),
-        module(mlir::ModuleOp::create(location)) {
-    builder.setInsertionPointToEnd(module->getBody());
-  }
-
-  template <typename OpType, typename... Arguments>
-  OpType create(Arguments &&...arguments) {
-    return OpType::create(builder, location,
-                          std::forward<Arguments>(arguments)...);
-  }
-
-  Type pointerType(unsigned addressSpace) {
-    return LLVM::LLVMPointerType::get(builder.getContext(), addressSpace);
-  }
-  Type voidType() { return LLVM::LLVMVoidType::get(builder.getContext()); }
-
-  /// Starts `convert`, whose last arguments are the Program's parameters.
-  LLVM::LLVMFuncOp startFunction(Type result, SmallVector<Type> arguments) {
-    arguments.append(program.parameters.size(), i32);
-    auto function = create<LLVM::LLVMFuncOp>(
-        "convert", LLVM::LLVMFunctionType::get(result, arguments));
-    function.setConvergent(true);
-    builder.setInsertionPointToEnd(function.addEntryBlock(builder));
-    parameters = function.getArguments().take_back(program.parameters.size());
-    return function;
-  }
-
-  const Program &program;
-  const Transfer &transfer;
-  mlir::OpBuilder builder;
-  mlir::Location location;
-  Type i32;
-  OwnedModule module;
-  ValueRange parameters;
-};
-
-class FunctionBuilder : ModuleBuilder {
-public:
-  FunctionBuilder(mlir::MLIRContext &context, const Program &program,
-                  const Transfer &transfer)
-      : ModuleBuilder(context, program, transfer) {}
-
-  Expected<OwnedModule> build() {
-    unsigned numInputs = transfer.source().wordsPerThread();
-    SmallVector<Type> arguments(numInputs, i32);
-    arguments.push_back(pointerType(sharedAddressSpace));
-    Type resultType =
-        program.outputs.empty()
-            ? voidType()
-            : LLVM::LLVMArrayType::get(i32, program.outputs.size());
-    auto function = startFunction(resultType, arguments);
-
-    Expected<Values> outputs =
-        emitProgram(builder, location, program,
-                    {function.getArguments().take_front(numInputs),
-                     function.getArgument(numInputs), parameters});
-    if (!outputs)
-      return outputs.takeError();
-
-    Value result;
-    if (!outputs->empty())
-      result = create<LLVM::PoisonOp>(resultType);
-    for (auto [position, output] : llvm::enumerate(*outputs))
-      result = create<LLVM::InsertValueOp>(result, output, int64_t(position));
-    create<LLVM::ReturnOp>(result);
-    return std::move(module);
-  }
-};
 
 class KernelBuilder : ModuleBuilder {
 public:
@@ -405,12 +327,6 @@ private:
 };
 
 } // namespace
-
-Expected<OwnedModule> buildFunction(mlir::MLIRContext &context,
-                                    const Program &program,
-                                    const Transfer &transfer) {
-  return FunctionBuilder(context, program, transfer).build();
-}
 
 Expected<OwnedModule> buildTestKernel(mlir::MLIRContext &context,
                                       const Program &program,
