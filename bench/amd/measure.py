@@ -52,7 +52,7 @@ def launch_triton(case: Case, assembly: str) -> tuple[Launch, int]:
         group = Workgroup(case, kernel, arguments(0, rounds, []).view(np.uint8), lds, parts)
         group.run()
         if case.kind == "store":
-            stored = lds[reference.byte_addresses(case.destination, origin)]
+            (stored,) = lds[reference.byte_addresses(case.destination, origin)]
             group.counts["right" if (stored == tensor).all() else "wrong"] += 1
         return group.counts
 

@@ -63,15 +63,18 @@ def every_round_defined(layout: Layout) -> bool:
 
 
 def byte_addresses(layout: Layout, origin: list[int]) -> Positions:
-    """Where each byte of each element of the view at `origin` lies in the allocation."""
+    """Where the view at `origin` lies in the CTAs' allocations, which follow one another.
+
+    The axes are the replica, the element and its byte."""
     bases = layout.flat("offset")
     offsets = span([1 << bit for bit, basis in enumerate(bases) if basis])
     places = offsets + sum(offsets // interval * pad for interval, pad in layout.padding or [])
-    table = np.empty(offsets.size, np.int64)
-    table[span([basis for basis in bases if basis])] = places
+    starts = np.arange(layout.ctas)[:, None] * layout.words * 4 + places * layout.element_bytes
+    elements = span([basis for basis in bases if basis] + layout.flat("block"))
+    table = starts.ravel()[np.argsort(elements)].reshape(*layout.whole_shape, -1)
     window = tuple(slice(o, o + size) for o, size in zip(origin, layout.shape, strict=True))
-    view = table.reshape(layout.whole_shape)[window].reshape(-1, 1)
-    return view * layout.element_bytes + np.arange(layout.element_bytes)
+    view = table[window].reshape(math.prod(layout.shape), -1).T
+    return view[..., None] + np.arange(layout.element_bytes)
 
 
 def view_origins(layout: Layout, rng: np.random.Generator) -> list[list[int]]:
@@ -109,16 +112,18 @@ def conversion_trials(case: Case, rng: np.random.Generator) -> Iterator[Trial]:
 def load_trials(case: Case, rng: np.random.Generator) -> Iterator[Trial]:
     memory, registers, rounds = case.source, case.destination, 3
     for origin in view_origins(memory, rng):
-        image = rng.integers(0, 2**32, memory.words, np.uint32)
-        wanted = to_words(registers, image.view(np.uint8)[byte_addresses(memory, origin)])
-        sums = wanted.reshape(registers.words, -1).sum(0, dtype=np.uint32) * np.uint32(rounds)
-        defined = defined_bits(registers)
+        tensor = random_tensor(registers, rng)
+        image = rng.integers(0, 2**32, memory.ctas * memory.words, np.uint32)
+        image.view(np.uint8)[byte_addresses(memory, origin)] = tensor
+        wanted = to_words(registers, tensor).reshape(case.ctas, registers.words, -1)
+        sums = wanted.sum(1, dtype=np.uint32, keepdims=True) * np.uint32(rounds)
+        defined = defined_bits(registers).reshape(wanted.shape)
         yield Trial(
             rounds,
             parameters(memory, origin),
             image,
-            np.concatenate([wanted, sums]),
-            np.concatenate([defined, defined[: case.threads]]),
+            np.concatenate([wanted, sums], axis=1).ravel(),
+            np.concatenate([defined, defined[:, :1]], axis=1).ravel(),
         )
 
 
@@ -131,7 +136,7 @@ def store_trials(case: Case, rng: np.random.Generator) -> Iterator[Trial]:
         if every_round_defined(registers):
             last_stored[3] = to_tensor(registers, given + np.uint32(2 * KEY))
         for rounds, stored in last_stored.items():
-            image = np.full(memory.words, KEY, np.uint32)
+            image = np.full(memory.ctas * memory.words, KEY, np.uint32)
             image.view(np.uint8)[byte_addresses(memory, origin)] = stored
             yield Trial(rounds, parameters(memory, origin), given, image, ~np.zeros_like(image))
 

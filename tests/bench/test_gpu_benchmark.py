@@ -36,8 +36,8 @@ def test_reference_addresses_follow_swizzle_padding_and_origin():
         allocation_shape=[2, 2],
         padding=[[4, 1]],
     )
-    assert reference.byte_addresses(layout, [0, 0]).tolist() == [[0, 1], [2, 3]]
-    assert reference.byte_addresses(layout, [1, 0]).tolist() == [[12, 13], [10, 11]]
+    assert reference.byte_addresses(layout, [0, 0]).tolist() == [[[0, 1], [2, 3]]]
+    assert reference.byte_addresses(layout, [1, 0]).tolist() == [[[12, 13], [10, 11]]]
 
 
 def test_prepare_holds_each_series_to_its_budget(tmp_path, programs):

@@ -1,13 +1,16 @@
-"""Runs each PTX instruction that the checker models on a GPU, with seeded random operands.
+"""Runs each PTX instruction that the checker models on a GPU, alone and in random programs.
 
-    python -m tests.gpu.instructions > tests/data/instructions.json
+    python -m tests.gpu.instructions [PROGRAMS SEED] > tests/data/instructions.json
 
 tests/ptx/HardwareTest.cpp compares that record with the PTX reader, the simulator and Z3.
 """
 
 import json
 import random
+import sys
 import tempfile
+
+from tests.gpu.random_programs import Programs
 
 THREADS = 64
 WARP = 32
@@ -38,7 +41,9 @@ def integer_snippets():
         widen = " cvt.u32.u16 %r, %h;" if bits == 16 else ""
         forms = [f"{op}.s{bits} {d}, {a}, {b};" for op in ("add", "sub", "mul.lo")]
         forms += [f"{op}.b{bits} {d}, {a}, {b};" for op in ("and", "or", "xor")]
-        forms += [f"{op}{bits} {d}, {a};" for op in ("neg.s", "abs.s", "not.b", "cnot.b")]
+        forms += [f"{op}{bits} {d}, {a};" for op in ("not.b", "cnot.b")]
+        # An odd number is not the most negative one, on which these overflow.
+        forms += [f"or.b{bits} {d}, {a}, 1; {op}.s{bits} {d}, {d};" for op in ("neg", "abs")]
         forms += [f"{op}{bits} {d}, {a}, %n;" for op in ("shl.b", "shr.u", "shr.s")]
         forms += [
             f"{op}.{sign}{bits} {d}, {a}, {b};"
@@ -149,7 +154,13 @@ st.global.v4.b32 [%t64], {{%y0, %y1, %y2, %y3}};
 st.global.b64 [%t64+16], %rd; st.global.b32 [%t64+24], %r; ret; }}"""
 
 
-def record():
+def random_programs(count=30, seed=1):
+    """So many on integers, and as many on data."""
+    programs = Programs(random.Random(seed), integer_snippets())
+    return [programs.integers() for _ in range(count)], [programs.data() for _ in range(count)]
+
+
+def record(*count_and_seed):
     """Integer results are %rd XOR %r. A data byte is its offset in the input, or '-' if none."""
     import cupy
     import numpy
@@ -180,6 +191,7 @@ def record():
         places = (offsets.get(bytes(column)) for column in numpy.array(found).T)
         return " ".join("-" if at is None else f"{at:x}" for at in places)
 
+    on_integers, on_data = random_programs(*count_and_seed)
     return {
         "gpu": cupy.cuda.runtime.getDeviceProperties(0)["name"].decode(),
         "declarations": DECLARATIONS,
@@ -187,8 +199,10 @@ def record():
         "operands": {name: " ".join(f"{x:x}" for x in row) for name, row in operands.items()},
         "integers": {snippet: integers(snippet) for snippet in integer_snippets()},
         "data": {snippet: sources(snippet, words) for snippet, words in data_snippets()},
+        "integer programs": {program: integers(program) for program in on_integers},
+        "data programs": {program: sources(program, 4) for program in on_data},
     }
 
 
 if __name__ == "__main__":
-    print(json.dumps(record(), indent=1))
+    print(json.dumps(record(*map(int, sys.argv[1:])), indent=1))

@@ -13,6 +13,8 @@ RECORD = json.loads((ROOT / "tests" / "data" / "instructions.json").read_text())
 def test_record_has_every_instruction():
     assert list(RECORD["integers"]) == list(instructions.integer_snippets())
     assert list(RECORD["data"]) == [snippet for snippet, _ in instructions.data_snippets()]
+    programs = list(RECORD["integer programs"]), list(RECORD["data programs"])
+    assert programs == instructions.random_programs()
 
 
 def test_gpu_agrees_with_record(prepared):

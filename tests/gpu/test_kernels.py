@@ -1,11 +1,13 @@
 """Our test kernels write what the layouts prescribe, and the runner notices one that does not."""
 
+import json
 import re
+import subprocess
 
 import pytest
 
 from bench.gpu import prepare, report
-from bench.gpu.cases import OURS, ROOT, read_records
+from bench.gpu.cases import OURS, ROOT, read_cases, read_records
 from bench.gpu.random_cases import in_warp_groups, random_cases, random_cluster_cases
 from bench.gpu.runner import run_sets
 
@@ -36,6 +38,18 @@ def test_kernels_are_right(name, prepared, programs):
     rows = list(run_sets([folder], "check"))
     assert [row["id"] for row in rows if OURS in row["kernels"]] == [case["id"] for case in cases]
     assert report.problems(rows) == []
+
+
+def test_loads_and_stores_of_clusters_are_right(prepared, programs):
+    def fill(folder):
+        lines = subprocess.check_output([programs / "random-cases", "150", "1", "clusters"])
+        cases = [json.loads(line) for line in lines.splitlines() if b"memdesc" in line]
+        lower_set(folder, cases, programs)
+
+    folder = prepared("cluster_memory", fill)
+    assert {case.kind for case in read_cases(folder)} == {"load", "store"}
+    assert any("mapa" in path.read_text() for path in (folder / OURS).glob("*.ptx"))
+    assert report.problems(list(run_sets([folder], "check"))) == []
 
 
 def test_runner_survives_bad_kernels(prepared, programs):

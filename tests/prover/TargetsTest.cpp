@@ -250,6 +250,33 @@ TEST_F(Cluster, AnAccessMustNameTheRightCta) {
                       "CTA 2 of only 2"));
 }
 
+TEST_F(Cluster, ALoadOrStoreMustReachTheRightAllocations) {
+  TensorType split{{128},
+                   32,
+                   Layout({{Dim::Offset, 6}, {Dim::Block, 1}}, {{axis(0), 7}},
+                          identityMatrix(7))};
+  std::string common =
+      replaced(start, "scratch 256", "") + "barrier cluster // before\n";
+  std::string store = common + R"(store shared vector 4 [i5 + 0] in i2 w0
+    barrier cluster // after)";
+  std::string load = replaced(common, "w0 = input 0", "") +
+                     R"(w0 = load shared vector 4 [i5 + 0] in i2
+    barrier cluster // after
+    outputs w0)";
+  for (const auto &[goal, text] :
+       {std::pair(transfer(traded.destination, split), store),
+        std::pair(transfer(split, traded.destination), load)}) {
+    EXPECT_TRUE(proves(goal, text));
+    EXPECT_TRUE(
+        refutes(goal, replaced(text, "cluster // before", "cta"), Contract));
+    EXPECT_TRUE(
+        refutes(goal, replaced(text, "cluster // after", "cta"), Contract));
+    EXPECT_TRUE(
+        refutes(goal, replaced(text, "i5 + 0] in i2", "i0 + 0]"), WrongValue));
+    EXPECT_TRUE(refutes(goal, replaced(text, "in i2", "in $2"), OutOfBounds));
+  }
+}
+
 // A Program names its barrier once, and the count is its threads. PTX spells
 // both at every barrier, which tests/ptx corrupts.
 TEST_F(Cluster, AGroupHasABarrierOfItsOwnAndNoClusterBarrier) {

@@ -6,11 +6,14 @@
 
 namespace relayout::tests {
 
-std::string readData(const std::string &path) {
-  auto file =
-      llvm::MemoryBuffer::getFile(RELAYOUT_SOURCE_DIR "/tests/data/" + path);
+std::string readFile(const std::string &path) {
+  auto file = llvm::MemoryBuffer::getFile(path);
   EXPECT_TRUE(file) << path;
   return file ? (*file)->getBuffer().str() : "";
+}
+
+std::string readData(const std::string &path) {
+  return readFile(RELAYOUT_SOURCE_DIR "/tests/data/" + path);
 }
 
 std::string describe(Expected<Verdict> verdict) {

@@ -7,6 +7,7 @@
 
 namespace relayout::tests {
 
+std::string readFile(const std::string &path);
 /// A file under tests/data.
 std::string readData(const std::string &path);
 

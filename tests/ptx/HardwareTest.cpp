@@ -1,6 +1,7 @@
 // The reader, the simulator and the Z3 encoding, against what a GPU did. The
 // record is written by tests/gpu/instructions.py. Each test is a copy that is
 // right only if the checker's result equals the GPU's in every thread.
+// RELAYOUT_HARDWARE_RECORD may name another record, with more programs.
 
 #include "Checking.h"
 
@@ -60,23 +61,48 @@ protected:
             "ld.param.u64 %to, [out]; mad.wide.u32 %t64, %me, 16, %to;"
             "@%p st.global.v4.b32 [%t64], {%x0, %x1, %x2, %x3};" +
             rest + "}";
-    return copyOutcome(text, Specification::ofCopy({threads, 16}, 8),
-                       {.threads = {threads}});
+    auto copy = Specification::ofCopy({threads, 16}, 8);
+    ptx::CheckOptions options{.threads = {threads}, .simulate = true};
+    return testsReaderAlone ? describe(ptx::checkCopy(text, copy, options))
+                            : copyOutcome(text, copy, {.threads = {threads}});
   }
 
-  llvm::json::Value record =
-      llvm::cantFail(llvm::json::parse(readData("instructions.json")));
+  bool isRefusal(StringRef result) const {
+    return testsReaderAlone &&
+           (result.contains("is neither whole bytes of the tensor") ||
+            result.contains("overflows on the most negative number"));
+  }
+
+  /// These return how many snippets of a section were not refused.
+  unsigned checkIntegers(StringRef name);
+  unsigned checkData(StringRef name);
+
+  /// The reader may then refuse what it cannot follow, and the simulator alone
+  /// judges: Z3 takes seconds over each table of random addresses.
+  bool testsReaderAlone = false;
+  const char *otherRecord = std::getenv("RELAYOUT_HARDWARE_RECORD");
+  llvm::json::Value record = llvm::cantFail(llvm::json::parse(
+      otherRecord ? readFile(otherRecord) : readData("instructions.json")));
 };
 
+unsigned Hardware::checkIntegers(StringRef name) {
+  unsigned read = 0;
+  for (const auto &[snippet, results] : section(name)) {
+    std::string result =
+        outcome(64, snippet,
+                assign("wanted", numbersOf(results)) +
+                    "cvt.u64.u32 %t64, %r; xor.b64 %rd, %rd, %t64;"
+                    "setp.eq.u64 %p, %rd, %wanted;");
+    if (isRefusal(result))
+      continue;
+    EXPECT_EQ(result, "proved") << snippet.str();
+    ++read;
+  }
+  return read;
+}
+
 TEST_F(Hardware, IntegerInstructions) {
-  ASSERT_GT(section("integers").size(), 100U);
-  for (const auto &[snippet, results] : section("integers"))
-    EXPECT_EQ(outcome(64, snippet,
-                      assign("wanted", numbersOf(results)) +
-                          "cvt.u64.u32 %t64, %r; xor.b64 %rd, %rd, %t64;"
-                          "setp.eq.u64 %p, %rd, %wanted;"),
-              "proved")
-        << snippet.str();
+  EXPECT_GT(checkIntegers("integers"), 100U);
 }
 
 /// Puts byte `byte` of the result in %t.
@@ -86,9 +112,9 @@ std::string extractByte(unsigned byte) {
 
 // Each byte of the result is stored over the input byte that the GPU found it
 // to be. Any other content makes that a race.
-TEST_F(Hardware, DataMovement) {
-  ASSERT_GT(section("data").size(), 30U);
-  for (const auto &[snippet, list] : section("data")) {
+unsigned Hardware::checkData(StringRef name) {
+  unsigned read = 0;
+  for (const auto &[snippet, list] : section(name)) {
     SCOPED_TRACE(snippet.str());
     Numbers sources = numbersOf(list);
     unsigned bytes = sources.size() / 32;
@@ -102,7 +128,11 @@ TEST_F(Hardware, DataMovement) {
                 "@%q st.global.b8 [%t64], %t;";
     }
     std::string always = "setp.eq.u32 %p, 0, 0;";
-    EXPECT_EQ(outcome(32, snippet, always, stores), "proved");
+    std::string result = outcome(32, snippet, always, stores);
+    if (isRefusal(result))
+      continue;
+    EXPECT_EQ(result, "proved");
+    ++read;
 
     // A byte that was none of the input must be no element. Each takes a proof.
     unsigned budget = 8;
@@ -110,15 +140,28 @@ TEST_F(Hardware, DataMovement) {
       if (sources[at])
         continue;
       --budget;
-      EXPECT_HAS(outcome(32, snippet, always,
-                         extractByte(at % bytes) +
-                             formatv("bar.sync 0; setp.eq.u32 %q, %me, {0};"
-                                     "@%q st.global.b8 [%to], %t;",
-                                     at / bytes)
-                                 .str()),
-                 "found no element");
+      result = outcome(32, snippet, always,
+                       extractByte(at % bytes) +
+                           formatv("bar.sync 0; setp.eq.u32 %q, %me, {0};"
+                                   "@%q st.global.b8 [%to], %t;",
+                                   at / bytes)
+                               .str());
+      if (!isRefusal(result))
+        EXPECT_HAS(result, "found no element");
     }
   }
+  return read;
+}
+
+TEST_F(Hardware, DataMovement) { EXPECT_GT(checkData("data"), 30U); }
+
+TEST_F(Hardware, RandomPrograms) {
+  testsReaderAlone = true;
+  unsigned onIntegers = checkIntegers("integer programs");
+  unsigned onData = checkData("data programs");
+  EXPECT_GT(onIntegers, section("integer programs").size() * 3 / 4);
+  EXPECT_GT(onData, section("data programs").size() * 3 / 4);
+  llvm::outs() << onIntegers + onData << " programs read in full\n";
 }
 
 // The reader evaluates integers itself, so the Program's operators are tested

@@ -36,11 +36,10 @@ TEST(Reader, ProvesTheFuzzersSeeds) {
   unsigned count = 0;
   for (const auto &entry : std::filesystem::directory_iterator(
            RELAYOUT_SOURCE_DIR "/fuzz/seeds/ptx")) {
-    std::string name = entry.path().filename();
     Expected<bool> proved =
-        fuzz::checkPtxText(readData("../../fuzz/seeds/ptx/" + name), solvers());
+        fuzz::checkPtxText(readFile(entry.path()), solvers());
     ASSERT_EQ(llvm::toString(proved.takeError()), "");
-    EXPECT_TRUE(*proved || !name.ends_with(".ptx")) << name;
+    EXPECT_TRUE(*proved || entry.path().extension() != ".ptx") << entry.path();
     ++count;
   }
   EXPECT_GT(count, 0U);

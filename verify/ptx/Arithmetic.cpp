@@ -91,11 +91,11 @@ Value Interpreter::applyToNumbers(const Operation &operation,
     refuse("depends on where a buffer lies, which is not known");
     return Number{};
   }
-  if (operation.family == Family::Divide &&
-      !std::get<Number>(sources[1]).table.allOf(active, [](uint64_t divisor) {
-        return divisor != 0;
+  if (operation.undefined &&
+      !std::get<Number>(sources.back()).table.allOf(active, [&](uint64_t last) {
+        return last != operation.undefined->value;
       }))
-    refuse("divides by zero");
+    refuse(operation.undefined->why);
 
   auto evaluate = [&](unsigned thread) {
     return operation.evaluate(integersIn(thread, sources));

@@ -54,25 +54,39 @@ Decoded decodeMul(Type type, Modifiers &modifiers) {
   });
 }
 
-// The reader refuses a zero divisor in a thread that takes part.
 template <bool wantsRemainder> Decoded decodeDivision(Type type, Modifiers &) {
-  return uniform(Family::Divide, type, 2, [type](In x) -> uint64_t {
-    if (!x[1])
-      return 0;
-    uint64_t quotient = magnitude(x[0], type) / magnitude(x[1], type);
-    if (isNegative(x[0] ^ x[1], type))
-      quotient = -quotient;
-    return wantsRemainder ? x[0] - quotient * x[1] : quotient;
-  });
+  Operation division =
+      uniform(Family::Other, type, 2, [type](In x) -> uint64_t {
+        if (!x[1])
+          return 0;
+        uint64_t quotient = magnitude(x[0], type) / magnitude(x[1], type);
+        if (isNegative(x[0] ^ x[1], type))
+          quotient = -quotient;
+        return wantsRemainder ? x[0] - quotient * x[1] : quotient;
+      });
+  division.undefined = {0, "divides by zero"};
+  return division;
+}
+
+/// ptxas then has some readers of the result see a positive number, and others
+/// a negative one.
+Operation::Undefined overflowOf(Type type) {
+  return {unitVector(type.bits - 1), "overflows on the most negative number"};
 }
 
 Decoded decodeNeg(Type type, Modifiers &) {
-  return uniform(Family::Other, type, 1, [](In x) { return -x[0]; });
+  Operation negation =
+      uniform(Family::Other, type, 1, [](In x) { return -x[0]; });
+  if (type.bits == 16)
+    negation.undefined = overflowOf(type);
+  return negation;
 }
 
 Decoded decodeAbs(Type type, Modifiers &) {
-  return uniform(Family::Other, type, 1,
-                 [type](In x) { return magnitude(x[0], type); });
+  Operation absolute = uniform(Family::Other, type, 1,
+                               [type](In x) { return magnitude(x[0], type); });
+  absolute.undefined = overflowOf(type);
+  return absolute;
 }
 
 template <bool wantsLeast> Decoded decodeExtreme(Type type, Modifiers &) {

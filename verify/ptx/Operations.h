@@ -23,7 +23,6 @@ struct Operation {
     Subtract,
     /// The low half of a product, or all of it.
     Multiply,
-    Divide,
     Compare,
     Other,
   };
@@ -34,6 +33,13 @@ struct Operation {
   /// On operands that are extended to 64 bits as their types say.
   std::function<uint64_t(const Integers &)> function;
   unsigned movedOperands = 1;
+
+  /// A value of the last operand for which a GPU gives no certain result.
+  struct Undefined {
+    uint64_t value;
+    StringRef why;
+  };
+  std::optional<Undefined> undefined;
 
   /// Ignores the bits of each operand beyond its type.
   uint64_t evaluate(Integers values) const;
