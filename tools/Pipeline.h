@@ -34,7 +34,7 @@ public:
   /// `transfer` must outlive the pool.
   template <typename Job>
   std::shared_future<Result> start(const Transfer &transfer, uint32_t budget,
-                                   Job job) {
+                                   const Job &job) {
     std::shared_future<Result> &result = results[transfer][budget];
     if (!result.valid())
       result = pool.async([job, &transfer] { return job(transfer); });
@@ -54,7 +54,8 @@ private:
 template <typename Result> class DistinctJobs {
 public:
   template <typename Job>
-  DistinctJobs(const TransferEntries &entries, const Request &request, Job job)
+  DistinctJobs(const TransferEntries &entries, const Request &request,
+               const Job &job)
       : entries(entries), pool(request), results(entries.size()) {
     for (auto [entry, result] : llvm::zip(entries, results))
       if (entry.transfer)
