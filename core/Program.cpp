@@ -101,14 +101,20 @@ void removeDeadCode(Program &program) {
   instructions.erase(instructions.begin(), kept);
 }
 
+const Access *accessOf(const Op &op) {
+  if (const auto *load = std::get_if<op::Load>(&op))
+    return &load->access;
+  const auto *store = std::get_if<op::Store>(&op);
+  return store ? &store->access : nullptr;
+}
+
 bool anyAccess(const Program &program,
                llvm::function_ref<bool(const Access &)> test) {
-  return llvm::any_of(
-      program.instructions, [&](const Instruction &instruction) {
-        const auto *load = std::get_if<op::Load>(&instruction.op);
-        const auto *store = std::get_if<op::Store>(&instruction.op);
-        return (load && test(load->access)) || (store && test(store->access));
-      });
+  return llvm::any_of(program.instructions,
+                      [&](const Instruction &instruction) {
+                        const Access *access = accessOf(instruction.op);
+                        return access && test(*access);
+                      });
 }
 
 } // namespace relayout

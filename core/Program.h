@@ -317,6 +317,9 @@ void visitValues(const Instruction &instruction, const ValueVisitor &visitor);
 /// Drops the instructions that no output, store or barrier depends on.
 void removeDeadCode(Program &program);
 
+/// Null unless `op` is a load or a store.
+const Access *accessOf(const Op &op);
+
 /// Whether any load or store of `program` meets `test`.
 bool anyAccess(const Program &program,
                llvm::function_ref<bool(const Access &)> test);

@@ -6,16 +6,16 @@ ProofOptions briefProof(SolverPool &solvers) {
   return {.timeout = std::chrono::seconds(2), .solvers = &solvers};
 }
 
+Verdict orElse(Verdict::Status status, Expected<Verdict> verdict) {
+  if (verdict)
+    return *verdict;
+  return {.status = status, .message = llvm::toString(verdict.takeError())};
+}
+
 Expected<bool> bothProve(Expected<Verdict> simulated, Expected<Verdict> proved,
                          const llvm::Twine &howToReproduce) {
-  auto orRefuted = [](Expected<Verdict> verdict) {
-    if (verdict)
-      return *verdict;
-    return Verdict{.status = Verdict::Status::Refuted,
-                   .message = llvm::toString(verdict.takeError())};
-  };
-  Verdict first = orRefuted(std::move(simulated));
-  Verdict second = orRefuted(std::move(proved));
+  Verdict first = orElse(Verdict::Status::Refuted, std::move(simulated));
+  Verdict second = orElse(Verdict::Status::Refuted, std::move(proved));
   if (second.status == Verdict::Status::Unknown ||
       first.proved() == second.proved())
     return second.proved();

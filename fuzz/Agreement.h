@@ -11,6 +11,9 @@ namespace relayout::fuzz {
 /// no fault.
 ProofOptions briefProof(SolverPool &solvers);
 
+/// An error becomes a verdict of `status`, with the error's message.
+Verdict orElse(Verdict::Status status, Expected<Verdict> verdict);
+
 /// Whether both proved. Either checker may refuse, and the prover may give up;
 /// it is an error for one alone to prove.
 Expected<bool> bothProve(Expected<Verdict> simulated, Expected<Verdict> proved,

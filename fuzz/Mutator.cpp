@@ -8,10 +8,7 @@ namespace {
 using Operator = op::Arithmetic::Operator;
 
 Access *accessOf(Op &op) {
-  if (auto *load = std::get_if<op::Load>(&op))
-    return &load->access;
-  auto *store = std::get_if<op::Store>(&op);
-  return store ? &store->access : nullptr;
+  return const_cast<Access *>(relayout::accessOf(op));
 }
 
 SmallVector<Word *> wordOperandsOf(Op &anyOp) {

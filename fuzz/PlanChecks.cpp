@@ -11,9 +11,7 @@ namespace {
 
 /// An error becomes Unknown, which no check accepts.
 Verdict orUnknown(Expected<Verdict> verdict) {
-  if (verdict)
-    return *verdict;
-  return {.message = llvm::toString(verdict.takeError())};
+  return orElse(Verdict::Status::Unknown, std::move(verdict));
 }
 
 Error checkProgram(const Request &request, const Plan &plan,
@@ -195,10 +193,13 @@ Expected<bool> checkWrongSpecification(Choices &choices, SolverPool &solvers) {
     else
       changeSpecification(specification, choices);
   }
-  return bothProve(simulate(program, specification),
-                   prove(program, specification, {.solvers = &solvers}),
-                   "with the launch or the Specification changed, of:\n" +
-                       commandFor(request));
+  std::string origin = "with the launch or the Specification changed, of:\n" +
+                       commandFor(request);
+  Expected<Verdict> proved =
+      prove(program, specification, {.solvers = &solvers});
+  if (proved && proved->status == Verdict::Status::Unknown)
+    return makeError("{0}\n{1}", proved->message, origin);
+  return bothProve(simulate(program, specification), std::move(proved), origin);
 }
 
 } // namespace relayout::fuzz

@@ -59,12 +59,12 @@ Error checkTile(StringRef text, SolverPool &solvers) {
       llvm::expectedToOptional(tma::derive(request));
   if (!plan)
     return Error::success();
-  Expected<Verdict> verdict = tma::prove(*plan, request, briefProof(solvers));
-  if (verdict && verdict->status != Verdict::Status::Refuted)
+  Verdict verdict = orElse(Verdict::Status::Refuted,
+                           tma::prove(*plan, request, briefProof(solvers)));
+  if (verdict.status != Verdict::Status::Refuted)
     return Error::success();
-  return makeError(
-      "{0}\nrelayout tma '{1}' --target sm_100",
-      verdict ? verdict->message : llvm::toString(verdict.takeError()), text);
+  return makeError("{0}\nrelayout tma '{1}' --target sm_100", verdict.message,
+                   text);
 }
 
 /// Today's spelling of a type means what the given one does.

@@ -2,6 +2,7 @@
 
 #include "relayout/core/TypeRules.h"
 #include "relayout/core/tma/TileText.h"
+#include "relayout/fuzz/Agreement.h"
 #include "relayout/fuzz/TmaSimulator.h"
 #include "relayout/lowering/tma/Derivation.h"
 #include "relayout/verify/TmaProver.h"
@@ -179,26 +180,26 @@ bool corrupt(tma::Plan &plan, Choices &choices) {
 
 } // namespace
 
-Expected<TmaOutcome> checkRandomTmaPlan(Choices &choices, SolverPool &solvers) {
+Expected<std::optional<Verdict>> checkRandomTmaPlan(Choices &choices,
+                                                    SolverPool &solvers) {
   std::string type = randomTile(choices);
   tma::Request request = randomRequest(choices);
   if (llvm::errorToBool(
           tma::parseTile(type, request.boxRank()).moveInto(request.tile)))
-    return TmaOutcome();
+    return std::nullopt;
   request.tile.stages = choices.between(1, 3);
   request = tma::withDefaults(std::move(request));
   tma::Plan plan;
   if (llvm::errorToBool(tma::derive(request).moveInto(plan)))
-    return TmaOutcome();
+    return std::nullopt;
 
   auto fail = [&](StringRef why) {
     return makeError("{0}\n{1}", why, commandFor(type, request));
   };
-  Expected<Verdict> verdict = tma::prove(plan, request, {.solvers = &solvers});
-  if (!verdict)
-    return fail(llvm::toString(verdict.takeError()));
-  if (!verdict->proved())
-    return fail(verdict->message);
+  Verdict verdict = orElse(Verdict::Status::Refuted,
+                           tma::prove(plan, request, {.solvers = &solvers}));
+  if (!verdict.proved())
+    return fail(verdict.message);
   if (!movesTile(plan, request))
     return fail("the plan is proved, but fails in the simulator");
 
@@ -210,7 +211,7 @@ Expected<TmaOutcome> checkRandomTmaPlan(Choices &choices, SolverPool &solvers) {
   if (mutant && mutant->proved() &&
       (hasAnotherTensor || !movesTile(plan, request)))
     return fail("a wrong mutant of this plan is proved");
-  return TmaOutcome{true, mutant};
+  return mutant;
 }
 
 } // namespace relayout::fuzz

@@ -8,16 +8,12 @@
 
 namespace relayout::fuzz {
 
-struct TmaOutcome {
-  /// False if the request breaks a rule of TMA.
-  bool derived = false;
-  /// On the corrupted plan; absent if that is malformed.
-  std::optional<Verdict> mutant;
-};
-
 /// The plan for a random request passes the prover and a simulator. A corrupted
-/// copy of it is proved only if the simulator passes it too.
-Expected<TmaOutcome> checkRandomTmaPlan(Choices &choices, SolverPool &solvers);
+/// copy of it is proved only if the simulator passes it too. Returns the
+/// verdict on that copy; there is none if it is malformed, or if the request
+/// breaks a rule of TMA.
+Expected<std::optional<Verdict>> checkRandomTmaPlan(Choices &choices,
+                                                    SolverPool &solvers);
 
 } // namespace relayout::fuzz
 

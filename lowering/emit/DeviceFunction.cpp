@@ -10,9 +10,7 @@ using mlir::Value;
 
 class FunctionBuilder : ModuleBuilder {
 public:
-  FunctionBuilder(mlir::MLIRContext &context, const Program &program,
-                  const Transfer &transfer)
-      : ModuleBuilder(context, program, transfer) {}
+  using ModuleBuilder::ModuleBuilder;
 
   Expected<OwnedModule> build() {
     unsigned numInputs = transfer.source().wordsPerThread();

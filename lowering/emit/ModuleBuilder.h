@@ -11,7 +11,7 @@ namespace relayout {
 
 /// A module under construction, with shorthands for its ops.
 class ModuleBuilder {
-protected:
+public:
   ModuleBuilder(mlir::MLIRContext &context, const Program &program,
                 const Transfer &transfer)
       : program(program), transfer(transfer), builder(&context),
@@ -20,6 +20,7 @@ protected:
     builder.setInsertionPointToEnd(module->getBody());
   }
 
+protected:
   template <typename OpType, typename... Arguments>
   OpType create(Arguments &&...arguments) {
     return OpType::create(builder, location,

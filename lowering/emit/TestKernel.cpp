@@ -33,9 +33,7 @@ uint32_t programSharedBytes(const Program &program, const Transfer &transfer) {
 
 class KernelBuilder : ModuleBuilder {
 public:
-  KernelBuilder(mlir::MLIRContext &context, const Program &program,
-                const Transfer &transfer)
-      : ModuleBuilder(context, program, transfer) {}
+  using ModuleBuilder::ModuleBuilder;
 
   Expected<OwnedModule> build() {
     start();

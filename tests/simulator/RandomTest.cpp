@@ -102,10 +102,11 @@ TEST(Mutants, OfTmaPlansAreProvedOnlyIfRight) {
   std::map<Fault, unsigned> verdicts;
   for (uint64_t seed = 0; seed < 1500; ++seed) {
     Choices choices(seed);
-    Expected<TmaOutcome> outcome = checkRandomTmaPlan(choices, solvers);
-    ASSERT_EQ(llvm::toString(outcome.takeError()), "") << "seed " << seed;
-    if (outcome->mutant)
-      ++verdicts[outcome->mutant->fault];
+    Expected<std::optional<Verdict>> mutant =
+        checkRandomTmaPlan(choices, solvers);
+    ASSERT_EQ(llvm::toString(mutant.takeError()), "") << "seed " << seed;
+    if (*mutant)
+      ++verdicts[(*mutant)->fault];
   }
   for (Fault fault : {Fault::None, Fault::WrongValue, Fault::Misaligned,
                       Fault::OutOfBounds, Fault::Race})

@@ -11,13 +11,6 @@ using Boundary = Specification::Boundary;
 /// Hints for a buffer take memory in proportion to its size.
 constexpr uint64_t maxBufferBytes = 1U << 22;
 
-const Access *accessOf(const Instruction &instruction) {
-  if (auto *load = std::get_if<op::Load>(&instruction.op))
-    return &load->access;
-  auto *store = std::get_if<op::Store>(&instruction.op);
-  return store ? &store->access : nullptr;
-}
-
 /// Requires that `type` spans the Program's threads and CTAs.
 Error checkType(const Program &program, const TensorType &type) {
   auto count = [&](Dim input) {
@@ -83,7 +76,7 @@ Error checkOperands(const Program &program,
       return makeError("instruction {0} reads input {1}, but the source has "
                        "{2} words a thread",
                        number, input->number, wordsOf(specification.source));
-    const Access *access = accessOf(instruction);
+    const Access *access = accessOf(instruction.op);
     if (access && access->space != Space::Shared && !hasPointers)
       return makeError("instruction {0} accesses global memory, which only a "
                        "kernel has",
