@@ -1,7 +1,14 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(relayout VERSION 0.1.0 LANGUAGES C CXX)
 
-set(CMAKE_CXX_STANDARD 20)
+# clang builds the fuzzers, with GCC 16's standard library.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "relayout needs GCC 16, but ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_VERSION}. Set CXX to a newer one, and configure afresh.")
+endif()
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -15,14 +22,18 @@ option(RELAYOUT_Z3 "Build the checker, which needs Z3" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(RELAYOUT_MLIR "Build the emitter, which needs MLIR"
   ${PROJECT_IS_TOP_LEVEL} "NOT RELAYOUT_FUZZ" OFF)
 cmake_dependent_option(RELAYOUT_TOOLS "Build the programs and the plug-in, which need CLI11"
-  ${PROJECT_IS_TOP_LEVEL} "RELAYOUT_Z3;RELAYOUT_MLIR" OFF)
+  ${PROJECT_IS_TOP_LEVEL} "RELAYOUT_Z3;NOT RELAYOUT_FUZZ" OFF)
 cmake_dependent_option(RELAYOUT_TESTS "Build the tests and benchmarks"
-  ${PROJECT_IS_TOP_LEVEL} "RELAYOUT_TOOLS" OFF)
+  ${PROJECT_IS_TOP_LEVEL} "RELAYOUT_TOOLS;RELAYOUT_MLIR" OFF)
 option(RELAYOUT_INSTALL "Add the rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 
 include(GNUInstallDirs)
 include(cmake/Library.cmake)
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+include(cmake/LLVM.cmake)
+relayout_find_llvm(/usr/lib/llvm-22)
+if(relayout_llvm_problem)
+  message(FATAL_ERROR "${relayout_llvm_problem}")
+endif()
 if(RELAYOUT_MLIR)
   find_package(MLIR REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/mlir)
 endif()

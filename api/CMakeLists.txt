@@ -1,2 +1,2 @@
-relayout_library(api *.cpp)
-target_link_libraries(relayout_api PUBLIC relayout::lowering relayout::verify)
+relayout_library(api * report/*)
+target_link_libraries(relayout_api PUBLIC relayout::lowering relayout::source relayout::verify)

@@ -2,23 +2,43 @@
 
 namespace relayout {
 
+std::vector<JudgedPlan> judgePlans(const Transfer &transfer,
+                                   const PlanOptions &planOptions,
+                                   const ProofOptions &proofOptions,
+                                   unsigned limit) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start = Clock::now();
+  Expected<std::vector<Plan>> plans =
+      planAlternatives(transfer, planOptions, limit);
+  if (!plans)
+    return {{Judgement::of(plans.takeError())}};
+  Clock::duration planTime = Clock::now() - start;
+
+  std::vector<JudgedPlan> judged;
+  for (Plan &plan : *plans) {
+    start = Clock::now();
+    Judgement judgement = Judgement::of(
+        prove(plan.program, Specification::ofTransfer(transfer), proofOptions));
+    judged.push_back({std::move(judgement), std::move(plan), planTime,
+                      Clock::now() - start});
+  }
+  return judged;
+}
+
+Error requireProof(const JudgedPlan &judged) {
+  if (judged.judgement.proved())
+    return Error::success();
+  return llvm::make_error<NotProved>(judged.plan ? judged.plan->strategy : "",
+                                     judged.judgement);
+}
+
 Expected<Plan> planAndProve(const Transfer &transfer,
                             const PlanOptions &planOptions,
                             const ProofOptions &proofOptions) {
-  Expected<Plan> best = plan(transfer, planOptions);
-  if (!best)
-    return best;
-  Expected<Verdict> verdict =
-      prove(best->program, Specification::ofTransfer(transfer), proofOptions);
-  if (!verdict)
-    return verdict.takeError();
-  if (verdict->proved())
-    return best;
-  return makeError("the '{0}' plan {1}: {2}", best->strategy,
-                   verdict->status == Verdict::Status::Refuted
-                       ? "is refuted"
-                       : "could not be proved",
-                   verdict->message);
+  JudgedPlan judged = judgePlan(transfer, planOptions, proofOptions);
+  if (Error error = requireProof(judged))
+    return error;
+  return std::move(*judged.plan);
 }
 
 PlanCache::PlanCache(PlanOptions planOptions, ProofOptions proofOptions)
@@ -27,18 +47,24 @@ PlanCache::PlanCache(PlanOptions planOptions, ProofOptions proofOptions)
     this->proofOptions.solvers = &solvers;
 }
 
+std::shared_future<JudgedPlan> PlanCache::judge(const Transfer &transfer,
+                                                const PlanOptions &options) {
+  // Deferred work runs in the first thread that asks, while any others wait.
+  auto judged = plans.find(transfer, options, [&](const Transfer &kept) {
+    return std::async(std::launch::deferred, judgePlan, std::cref(kept),
+                      options, proofOptions)
+        .share();
+  });
+  if (!judged.get().judgement.proved())
+    plans.forget(transfer, options, judged.get());
+  return judged;
+}
+
 Expected<const Plan &> PlanCache::get(const Transfer &transfer) {
-  {
-    std::lock_guard lock(mutex);
-    if (auto known = plans.find(transfer); known != plans.end())
-      return known->second;
-  }
-  // Two threads may both get here. They find the same plan, and one is kept.
-  Expected<Plan> best = planAndProve(transfer, planOptions, proofOptions);
-  if (!best)
-    return best.takeError();
-  std::lock_guard lock(mutex);
-  return plans.try_emplace(transfer, std::move(*best)).first->second;
+  std::shared_future<JudgedPlan> judged = judge(transfer, planOptions);
+  if (Error error = requireProof(judged.get()))
+    return error;
+  return *judged.get().plan;
 }
 
 } // namespace relayout

@@ -89,7 +89,7 @@ double loss(const Cases &cases, const Timings &timings) {
     SmallVector<double, 32> errors;
     double mean = 0;
     for (const Sample &sample : entry.getValue()) {
-      Cost cost = CostModel{sample.warps, sample.words, timings}.estimate(
+      Cycles cost = CostModel{sample.warps, sample.words, timings}.inTestKernel(
           sample.work, sample.balancesSelects);
       errors.push_back(std::log(cost.throughputCycles / sample.throughput));
       mean += errors.back() / double(entry.getValue().size());
@@ -141,10 +141,9 @@ int main(int argc, char **argv) {
     check(makeError("give the results of `bench.gpu run`, with timings"));
 
   Timings timings = fit(cases);
-  llvm::errs() << llvm::formatv("{0} cases; loss {1:f1}, from {2:f1}\n",
-                                cases.size(), loss(cases, timings),
-                                loss(cases, Timings()));
+  llvm::errs() << formatted("{0} cases; loss {1:.1f}, from {2:.1f}\n",
+                            cases.size(), loss(cases, timings),
+                            loss(cases, Timings()));
   for (const auto &[name, field] : timingFields)
-    llvm::outs() << llvm::formatv("double {0} = {1:f3};\n", name,
-                                  timings.*field);
+    llvm::outs() << formatted("double {0} = {1:.3f};\n", name, timings.*field);
 }

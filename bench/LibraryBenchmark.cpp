@@ -11,8 +11,8 @@
 #include "relayout/core/text/TypeText.h"
 #include "relayout/lowering/Planner.h"
 #include "relayout/lowering/emit/Emitter.h"
-#include "relayout/lowering/emit/Modules.h"
 #include "relayout/lowering/emit/ProgramEmitter.h"
+#include "relayout/lowering/emit/mlir/Modules.h"
 #include "relayout/verify/Prover.h"
 
 #include <benchmark/benchmark.h>
@@ -47,8 +47,8 @@ Expected<std::vector<Case>> readCases(StringRef path) {
   }
   if (cases.empty())
     return makeError("{0} has no transfer that can be planned", path);
-  llvm::errs() << llvm::formatv("Timing {0} of {1} transfers\n", cases.size(),
-                                entries->size());
+  llvm::errs() << formatted("Timing {0} of {1} transfers\n", cases.size(),
+                            entries->size());
   return cases;
 }
 

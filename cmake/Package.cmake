@@ -4,16 +4,12 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/relayout)
 
 # An export file for each library lets a user load one without what the others need.
-foreach(name core lowering verify api emit dialect)
+foreach(name core lowering source verify api emit dialect)
   if(NOT TARGET relayout_${name})
     continue()
   endif()
-  install(TARGETS relayout_${name} EXPORT relayout-${name}
-    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(TARGETS relayout_${name} EXPORT relayout-${name} FILE_SET HEADERS)
   install(EXPORT relayout-${name} NAMESPACE relayout:: DESTINATION ${package_dir})
-  get_target_property(folder relayout_${name} SOURCE_DIR)
-  install(DIRECTORY ${folder} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/relayout
-    FILES_MATCHING PATTERN *.h PATTERN *.td PATTERN pass EXCLUDE PATTERN tool EXCLUDE)
 endforeach()
 
 foreach(name relayout relayout-opt relayout-plugin)
@@ -31,6 +27,7 @@ write_basic_package_version_file(relayout-config-version.cmake COMPATIBILITY Sam
 install(FILES
   ${PROJECT_BINARY_DIR}/relayout-config.cmake
   ${PROJECT_BINARY_DIR}/relayout-config-version.cmake
+  cmake/LLVM.cmake
   cmake/Z3.cmake
   DESTINATION ${package_dir})
 

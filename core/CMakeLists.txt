@@ -1,3 +1,2 @@
-relayout_library(core *.cpp encodings/*.cpp text/*.cpp tma/*.cpp)
-target_include_directories(relayout_core SYSTEM PUBLIC "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
-target_link_libraries(relayout_core PUBLIC LLVM)
+relayout_library(core * encodings/* program/* syntax/* text/* tma/* ttgir/*)
+target_link_libraries(relayout_core PUBLIC relayout::llvm-support)

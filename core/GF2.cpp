@@ -37,7 +37,7 @@ BitMatrix kernel(Columns matrix) {
   BitMatrix basis;
   for (unsigned i = 0; i < matrix.size(); ++i)
     if (!earlier.add(matrix[i]))
-      basis.push_back(*earlier.solve(matrix[i]) | unitVector(i));
+      basis.push_back(earlier.coordinatesOf(matrix[i]) | unitVector(i));
   return basis;
 }
 
@@ -46,7 +46,7 @@ BitMatrix intersection(Columns preferred, Columns other) {
   BitMatrix residues;
   for (Bits column : preferred)
     residues.push_back(modulus.reduce(column));
-  return complement({}, multiply(preferred, kernel(residues)));
+  return basisOf(multiply(preferred, kernel(residues)));
 }
 
 } // namespace relayout

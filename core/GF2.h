@@ -96,6 +96,13 @@ public:
     return row.vector ? std::nullopt : std::optional(row.combination);
   }
 
+  /// `solve`, for a vector that must lie in the subspace.
+  Bits coordinatesOf(Bits vector) const {
+    Row row = eliminate(vector);
+    assert(!row.vector && "the vector is outside the subspace");
+    return row.combination;
+  }
+
 private:
   struct Row {
     Bits vector;
@@ -129,6 +136,9 @@ inline unsigned rank(Columns matrix) { return Span(matrix).dimension(); }
 /// The `candidates`, in order, that each enlarge the span of `base` and of
 /// those taken before them.
 BitMatrix complement(Columns base, Columns candidates);
+
+/// The `vectors` that are no sum of earlier ones.
+inline BitMatrix basisOf(Columns vectors) { return complement({}, vectors); }
 
 /// A basis of the inputs that `matrix` sends to zero. Each basis vector has a
 /// different highest bit.

@@ -245,7 +245,7 @@ Expected<Layout> pseudoInvert(const Layout &layout) {
     return makeError("a layout that misses elements has no right inverse");
   BitMatrix columns = identityMatrix(layout.outputBits());
   for (Bits &column : columns)
-    column = *image.solve(column);
+    column = image.coordinatesOf(column);
   return Layout(Extents(layout.outputs()), Extents(layout.inputs()),
                 std::move(columns));
 }

@@ -68,6 +68,16 @@ void visitValues(const Instruction &instruction, const ValueVisitor &visitor) {
       instruction.op);
 }
 
+/// Whether `op` matters even if nothing uses its results.
+static bool hasEffect(const Op &op) {
+  return std::visit(Overloaded{[](const RegisterOp auto &) { return false; },
+                               [](const op::Load &) { return false; },
+                               [](const OneOf<op::Store, op::Barrier> auto &) {
+                                 return true;
+                               }},
+                    op);
+}
+
 void removeDeadCode(Program &program) {
   std::vector<char> liveIndices(program.numIndices);
   std::vector<char> liveWords(program.numWords);
@@ -77,8 +87,7 @@ void removeDeadCode(Program &program) {
   llvm::for_each(program.outputs, keepWord);
 
   auto isDead = [&](const Instruction &instruction) {
-    bool live = std::holds_alternative<op::Store>(instruction.op) ||
-                std::holds_alternative<op::Barrier>(instruction.op);
+    bool live = hasEffect(instruction.op);
     visitValues(instruction,
                 {[&](Index index) { live |= liveIndices[uint32_t(index)]; },
                  [&](Word word) { live |= liveWords[uint32_t(word)]; }, ignore,
@@ -102,10 +111,13 @@ void removeDeadCode(Program &program) {
 }
 
 const Access *accessOf(const Op &op) {
-  if (const auto *load = std::get_if<op::Load>(&op))
-    return &load->access;
-  const auto *store = std::get_if<op::Store>(&op);
-  return store ? &store->access : nullptr;
+  using Result = const Access *;
+  return std::visit(Overloaded{[](const OneOf<op::Load, op::Store> auto &op) {
+                                 return &op.access;
+                               },
+                               [](const RegisterOp auto &) { return Result(); },
+                               [](const op::Barrier &) { return Result(); }},
+                    op);
 }
 
 bool anyAccess(const Program &program,

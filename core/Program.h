@@ -47,21 +47,21 @@ enum class AccessKind : uint8_t {
   /// The same with .trans: lane l holds cell l / 4 of rows 2(l % 4) and
   /// 2(l % 4) + 1.
   TransposedMatrix,
-  /// ldmatrix.m16n16.trans.b8 (8 or 16 bytes): byte b of Word 2j + h of lane l
-  /// is
-  /// byte l / 4 + 8h of the 16 aligned bytes at the address of lane
-  /// 16j + 4(l % 4) + b.
-  /// stmatrix.m16n8.trans.b8 (4, 8 or 16 bytes): byte b of Word j of lane l is
-  /// byte
-  /// l / 4 + 8(b / 2) of those at the address of lane 8j + 2(l % 4) + b % 2.
+  /// The 8-bit forms. A row is the 16 aligned bytes at one lane's address, and
+  /// byte b of lane l's Word lies here:
+  ///
+  ///                          Word    row of lane         byte of the row
+  ///   ldmatrix.m16n16.trans  2j + h  16j + 4(l%4) + b    l/4 + 8h
+  ///   stmatrix.m16n8.trans   j       8j + 2(l%4) + b%2   l/4 + 8(b/2)
+  ///
+  /// A load moves 8 or 16 bytes a lane, and a store 4, 8 or 16.
   TransposedByteMatrix,
-  /// ds_read_b64_tr_b16 (8 bytes), in each row of 16 lanes: 16-bit cell j of
-  /// lane l is cell l % 4 of the 8 aligned bytes at the address of lane 4j + l
-  /// / 4.
+  /// ds_read_b64_tr_b16. In each group of 16 lanes, a row is the 8 aligned
+  /// bytes at one lane's address.
+  /// Lane l's 16-bit cell j is cell l%4 of the row of lane 4j + l/4.
   TransposingRead16,
-  /// ds_read_b64_tr_b8, likewise: byte j of lane l is byte l % 8 at the address
-  /// of
-  /// lane 2j + l / 8.
+  /// ds_read_b64_tr_b8, with the same rows.
+  /// Lane l's byte j is byte l%8 of the row of lane 2j + l/8.
   TransposingRead8,
 };
 
@@ -185,15 +185,16 @@ struct Shuffle {
 /// AMD's fixed patterns. Lane l reads `value` from the lane given below.
 struct MoveLanes {
   enum class Kind : uint8_t {
-    /// v_mov_dpp with all rows and banks on. `control` is quad_perm (0 to
-    /// 0xff),
-    /// row_ror (0x121 to 0x12f), row_mirror (0x140), row_half_mirror (0x141)
-    /// or,
-    /// on RDNA, row_xmask (0x160 to 0x16f).
+    /// v_mov_dpp with all rows and banks on. `control` is one of:
+    ///
+    ///   0x000 to 0x0ff  quad_perm
+    ///   0x121 to 0x12f  row_ror
+    ///   0x140           row_mirror
+    ///   0x141           row_half_mirror
+    ///   0x160 to 0x16f  row_xmask, on RDNA
     Dpp,
-    /// ds_swizzle in bit mode, within 32 lanes: ((l & a) | o) ^ x, where
-    /// `control`
-    /// is a | o << 5 | x << 10.
+    /// ds_swizzle in bit mode, within 32 lanes: ((l & a) | o) ^ x.
+    /// `control` is a | o << 5 | x << 10.
     Swizzle,
     /// v_permlane16 and v_permlanex16, on RDNA: the lane that nibble l % 16 of
     /// `control` names, in l's own row of 16 or in the other.
@@ -247,6 +248,28 @@ using Op = std::variant<op::Constant, op::ThreadId, op::CtaId, op::Parameter,
                         op::Select, op::Permute, op::Shuffle, op::MoveLanes,
                         op::SwapLanes, op::MoveMatrix, op::Load, op::Store,
                         op::Barrier>;
+
+/// A visitor of `Op` names every op that it passes over, with these. A new op
+/// then fails to compile until each visitor has decided what to do with it.
+template <typename Candidate, typename... Ops>
+concept OneOf = (std::same_as<std::remove_cvref_t<Candidate>, Ops> || ...);
+
+/// Those that compute an Index.
+template <typename Candidate>
+concept IndexOp = OneOf<Candidate, op::Constant, op::ThreadId, op::CtaId,
+                        op::Parameter, op::Arithmetic, op::SelectIndex>;
+/// Those that make a Word from what their own thread has.
+template <typename Candidate>
+concept ThreadOp =
+    OneOf<Candidate, op::Input, op::Filler, op::Select, op::Permute>;
+/// Those that pass Words between the lanes of a warp.
+template <typename Candidate>
+concept LaneOp =
+    OneOf<Candidate, op::Shuffle, op::MoveLanes, op::SwapLanes, op::MoveMatrix>;
+/// Those that neither touch memory nor order it.
+template <typename Candidate>
+concept RegisterOp =
+    IndexOp<Candidate> || ThreadOp<Candidate> || LaneOp<Candidate>;
 
 struct Instruction {
   Op op;

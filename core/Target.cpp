@@ -1,6 +1,6 @@
 #include "relayout/core/Target.h"
 
-#include "relayout/core/text/Spelling.h"
+#include "relayout/core/Spelling.h"
 
 namespace relayout {
 
@@ -8,27 +8,29 @@ ArrayRef<Target> allTargets() {
   using enum Target::Family;
   using enum Target::Feature;
   constexpr uint32_t kiB = 1024;
+  constexpr unsigned hopper = LoadMatrix | StoreMatrix | Tma;
+  constexpr unsigned blackwell = hopper | TmaPaddedFp4;
   static constexpr Target targets[] = {
-      {"sm_70", Nvidia, 96 * kiB},
+      {"sm_70", Nvidia, 96 * kiB, 0, 1, 60},
       // Its ldmatrix wants an address from every lane, so it is not used.
-      {"sm_75", Nvidia, 64 * kiB},
-      {"sm_80", Nvidia, 163 * kiB, LoadMatrix},
-      {"sm_86", Nvidia, 99 * kiB, LoadMatrix},
-      {"sm_87", Nvidia, 163 * kiB, LoadMatrix},
-      {"sm_89", Nvidia, 99 * kiB, LoadMatrix},
-      {"sm_90", Nvidia, 227 * kiB, LoadMatrix | StoreMatrix, 16},
-      {"sm_100", Nvidia, 227 * kiB, LoadMatrix | StoreMatrix | ByteMatrix, 16},
-      {"sm_103", Nvidia, 227 * kiB, LoadMatrix | StoreMatrix | ByteMatrix, 16},
-      {"sm_120", Nvidia, 99 * kiB, LoadMatrix | StoreMatrix, 8},
-      {"sm_121", Nvidia, 99 * kiB, LoadMatrix | StoreMatrix, 8},
+      {"sm_75", Nvidia, 64 * kiB, 0, 1, 63},
+      {"sm_80", Nvidia, 163 * kiB, LoadMatrix, 1, 78},
+      {"sm_86", Nvidia, 99 * kiB, LoadMatrix, 1, 78},
+      {"sm_87", Nvidia, 163 * kiB, LoadMatrix, 1, 78},
+      {"sm_89", Nvidia, 99 * kiB, LoadMatrix, 1, 78},
+      {"sm_90", Nvidia, 227 * kiB, hopper | Measured, 16, 78},
+      {"sm_100", Nvidia, 227 * kiB, blackwell | ByteMatrix, 16, 86},
+      {"sm_103", Nvidia, 227 * kiB, blackwell | ByteMatrix, 16, 88},
+      {"sm_120", Nvidia, 99 * kiB, blackwell, 8, 87},
+      {"sm_121", Nvidia, 99 * kiB, blackwell, 8, 88},
       {"gfx90a", Cdna, 64 * kiB},
-      {"gfx942", Cdna, 64 * kiB},
-      {"gfx950", Cdna, 160 * kiB, TransposingRead | LaneSwap},
-      {"gfx1100", Rdna, 64 * kiB},
-      {"gfx1101", Rdna, 64 * kiB},
-      {"gfx1102", Rdna, 64 * kiB},
-      {"gfx1150", Rdna, 64 * kiB},
-      {"gfx1151", Rdna, 64 * kiB},
+      {"gfx942", Cdna, 64 * kiB, InterleavedReads},
+      {"gfx950", Cdna, 160 * kiB, TransposingRead | LaneSwap | ReadsOf64Banks},
+      {"gfx1100", Rdna, 64 * kiB, InterleavedReads},
+      {"gfx1101", Rdna, 64 * kiB, InterleavedReads},
+      {"gfx1102", Rdna, 64 * kiB, InterleavedReads},
+      {"gfx1150", Rdna, 64 * kiB, InterleavedReads},
+      {"gfx1151", Rdna, 64 * kiB, InterleavedReads},
       {"gfx1200", Rdna, 64 * kiB},
       {"gfx1201", Rdna, 64 * kiB},
   };
@@ -40,7 +42,9 @@ const Target &defaultTarget() { return llvm::cantFail(findTarget("sm_90")); }
 Expected<const Target &> findTarget(StringRef name) {
   SmallVector<StringRef> names;
   for (const Target &target : allTargets()) {
-    if (target.name == name)
+    bool hasSuffix =
+        !target.isAmd() && (name.ends_with("a") || name.ends_with("f"));
+    if (target.name == name.drop_back(hasSuffix))
       return target;
     names.push_back(target.name);
   }

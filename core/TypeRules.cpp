@@ -136,7 +136,7 @@ bool checkCoverage(Rules &rules, const Layout &layout) {
   return rules.require(false, subject::encoding,
                        "the layout misses elements, such as ({0}); it must be "
                        "surjective, reaching every element",
-                       llvm::make_range(element.begin(), element.end()));
+                       listed(element));
 }
 
 Error validate(const TensorType &type) {
@@ -175,9 +175,6 @@ Coordinates outputSizes(const Layout &layout) {
   return sizes;
 }
 
-std::string formatShape(ArrayRef<int64_t> shape) {
-  return llvm::formatv("{0:$[x]}",
-                       llvm::make_range(shape.begin(), shape.end()));
-}
+std::string formatShape(ArrayRef<int64_t> shape) { return listed(shape, "x"); }
 
 } // namespace relayout

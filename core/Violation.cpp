@@ -37,14 +37,14 @@ bool Rules::require(Error error) {
   return ok();
 }
 
-void Rules::record(StringRef subject, const llvm::formatv_object_base &rule) {
+void Rules::record(StringRef subject, std::string rule) {
   broken.emplace();
-  broken->rule = rule.str();
+  broken->rule = std::move(rule);
   broken->subject = subject;
 }
 
-void Rules::record(llvm::SMLoc place, const llvm::formatv_object_base &rule) {
-  record(StringRef(), rule);
+void Rules::record(llvm::SMLoc place, std::string rule) {
+  record(StringRef(), std::move(rule));
   broken->place = place;
 }
 

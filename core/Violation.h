@@ -50,10 +50,10 @@ public:
   /// Returns whether every rule so far holds, this one included. `about` is a
   /// subject, or a place in the text.
   template <typename About, typename... Arguments>
-  bool require(bool holds, const About &about, const char *format,
+  bool require(bool holds, const About &about, Format<Arguments...> format,
                const Arguments &...arguments) {
     if (!holds && ok())
-      record(about, llvm::formatv(format, arguments...));
+      record(about, formatted(format, arguments...));
     return ok();
   }
 
@@ -67,8 +67,8 @@ public:
   }
 
 private:
-  void record(StringRef subject, const llvm::formatv_object_base &rule);
-  void record(llvm::SMLoc place, const llvm::formatv_object_base &rule);
+  void record(StringRef subject, std::string rule);
+  void record(llvm::SMLoc place, std::string rule);
 
   std::optional<Violation> broken;
 };

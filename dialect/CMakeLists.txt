@@ -1,4 +1,5 @@
-relayout_library(dialect *.cpp pass/*.cpp)
+relayout_library(dialect *)
+relayout_sources(relayout_dialect pass/*)
 target_link_libraries(relayout_dialect PUBLIC relayout::api relayout::emit)
 
 # Generated while configuring, so that the linters need no build.
@@ -21,6 +22,7 @@ relayout_tablegen(Ops.h op-decls)
 relayout_tablegen(Ops.cpp op-defs)
 target_include_directories(relayout_dialect SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 if(RELAYOUT_INSTALL)
+  install(FILES Relayout.td DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/relayout/dialect)
   install(DIRECTORY ${generated}/ TYPE INCLUDE FILES_MATCHING PATTERN *.h.inc)
 endif()
 

@@ -1,4 +1,4 @@
-relayout_library(fuzz *.cpp)
+relayout_library(fuzz *)
 target_link_libraries(relayout_fuzz PUBLIC relayout::lowering relayout::verify)
 
 # Every build compiles the targets, so that the linters see them.

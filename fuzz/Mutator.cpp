@@ -1,6 +1,6 @@
 #include "relayout/fuzz/Mutator.h"
 
-#include "relayout/core/ProgramValidation.h"
+#include "relayout/core/program/ProgramValidation.h"
 
 namespace relayout::fuzz {
 namespace {
@@ -26,7 +26,10 @@ SmallVector<Word *> wordOperandsOf(Op &anyOp) {
                  [](op::Store &op) {
                    return List(llvm::make_pointer_range(op.values));
                  },
-                 [](auto &) { return List(); }},
+                 [](IndexOp auto &) { return List(); },
+                 [](OneOf<op::Input, op::Filler, op::Barrier> auto &) {
+                   return List();
+                 }},
       anyOp);
 }
 

@@ -1,6 +1,6 @@
 #include "relayout/fuzz/PlanChecks.h"
 
-#include "relayout/core/ProgramText.h"
+#include "relayout/core/program/ProgramText.h"
 #include "relayout/fuzz/Agreement.h"
 #include "relayout/fuzz/Mutator.h"
 #include "relayout/verify/simulator/Simulator.h"

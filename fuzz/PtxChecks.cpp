@@ -45,10 +45,10 @@ Check copyOf(ArrayRef<int64_t> shape, ArrayRef<unsigned> order) {
 
 Claim testKernel(StringRef name, StringRef from, StringRef to,
                  std::optional<WarpGroup> group = {}) {
-  std::string arguments = llvm::formatv("--from '{0}' --to '{1}'", from, to);
+  std::string arguments = formatted("--from '{0}' --to '{1}'", from, to);
   if (group)
-    arguments += llvm::formatv(" --first-warp {0} --barrier {1}",
-                               group->firstWarp, group->barrier);
+    arguments += formatted(" --first-warp {0} --barrier {1}", group->firstWarp,
+                           group->barrier);
   return {name,
           [transfer = llvm::cantFail(parseTransfer(from, to, "sm_90"))](
               StringRef text, const ptx::CheckOptions &options) {

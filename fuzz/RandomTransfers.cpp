@@ -205,7 +205,7 @@ private:
       wanted = concat({inCell.take_front(choices.oneIn(3)), lanes});
     else if (transposing)
       wanted = concat({lanes.drop_front(2), own});
-    BitMatrix order = complement({}, concat({wanted, rest}));
+    BitMatrix order = basisOf(concat({wanted, rest}));
     if (choices.oneIn(4))
       swapFew(order, 1);
     return order;
@@ -318,15 +318,15 @@ Request randomRequest(Choices &choices, const TransferLimits &limits) {
 
 std::string commandFor(const Request &request) {
   const auto &[transfer, options] = request;
-  std::string command = llvm::formatv(
+  std::string command = formatted(
       "relayout prove --from '{0}' --to '{1}' --target {2} --scratch {3}",
       printType(transfer.source()), printType(transfer.destination()),
       transfer.target().name, options.scratchBudget);
   if (!options.strategy.empty())
     command += " --strategy " + options.strategy;
   if (const std::optional<WarpGroup> &group = options.warpGroup)
-    command += llvm::formatv(" --first-warp {0} --barrier {1}",
-                             group->firstWarp, group->barrier);
+    command += formatted(" --first-warp {0} --barrier {1}", group->firstWarp,
+                         group->barrier);
   return command;
 }
 

@@ -1,6 +1,6 @@
 #include "relayout/fuzz/TextChecks.h"
 
-#include "relayout/core/ProgramText.h"
+#include "relayout/core/program/ProgramText.h"
 #include "relayout/core/text/DerivedText.h"
 #include "relayout/core/text/EncodingText.h"
 #include "relayout/core/text/TransferFile.h"

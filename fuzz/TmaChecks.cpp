@@ -12,7 +12,6 @@
 namespace relayout::fuzz {
 namespace {
 
-using llvm::formatv;
 using llvm::iterator_range;
 
 std::string randomCluster(Choices &choices, size_t rank) {
@@ -22,27 +21,28 @@ std::string randomCluster(Choices &choices, size_t rank) {
     Coordinates basis(rank);
     if (size_t axis = choices.below(rank + 1); axis < rank)
       basis[axis] = std::exchange(next[axis], next[axis] * 2);
-    bases.push_back(formatv("[{0}]", iterator_range(basis)));
+    bases.push_back(formatted("[{0}]", iterator_range(basis)));
   }
   return bases.empty()
              ? ""
-             : formatv(", CGALayout = [{0}]", iterator_range(bases)).str();
+             : formatted(", CGALayout = [{0}]", iterator_range(bases));
 }
 
 std::string randomEncoding(Choices &choices, size_t rank, unsigned bits) {
   std::string cluster = randomCluster(choices, rank);
   if (!choices.oneIn(3))
-    return formatv("nvmma_shared<{{swizzlingByteWidth = {0}, transposed = {1}, "
-                   "elementBitWidth = {2}, fp4Padded = {3}, rank = {4}{5}}>",
-                   choices.among(std::array{0, 32, 64, 128}), choices.oneIn(4),
-                   bits, bits == 8 && choices.oneIn(3), rank, cluster);
+    return formatted(
+        "nvmma_shared<{{swizzlingByteWidth = {0}, transposed = {1}, "
+        "elementBitWidth = {2}, fp4Padded = {3}, rank = {4}{5}}}>",
+        choices.among(std::array{0, 32, 64, 128}), choices.oneIn(4), bits,
+        bits == 8 && choices.oneIn(3), rank, cluster);
   auto order = llvm::to_vector(llvm::reverse(llvm::seq(rank)));
   choices.shuffle<size_t>(order);
   unsigned phases = 1U << choices.below(4);
-  return formatv("swizzled_shared<{{vec = {0}, perPhase = {1}, maxPhase = {2}, "
-                 "order = [{3}]{4}}>",
-                 128 / bits, 8 / phases, phases, iterator_range(order),
-                 cluster);
+  return formatted(
+      "swizzled_shared<{{vec = {0}, perPhase = {1}, maxPhase = {2}, "
+      "order = [{3}]{4}}}>",
+      128 / bits, 8 / phases, phases, iterator_range(order), cluster);
 }
 
 /// Of at most 2^13 elements, which keeps the simulator quick.
@@ -59,9 +59,9 @@ std::string randomTile(Choices &choices) {
     room -= sizeBits;
   }
   size_t encodingRank = choices.oneIn(6) ? choices.between(1, 4) : rank;
-  return formatv("!ttg.memdesc<{0}x{1}, #ttg.{2}, #ttg.shared_memory>",
-                 formatShape(shape), element,
-                 randomEncoding(choices, encodingRank, bits));
+  return formatted("!ttg.memdesc<{0}x{1}, #ttg.{2}, #ttg.shared_memory>",
+                   formatShape(shape), element,
+                   randomEncoding(choices, encodingRank, bits));
 }
 
 Coordinates randomList(Choices &choices, size_t size, int64_t least,
@@ -73,7 +73,7 @@ Coordinates randomList(Choices &choices, size_t size, int64_t least,
 }
 
 /// All but its tile.
-tma::Request randomRequest(Choices &choices) {
+tma::Request randomTmaRequest(Choices &choices) {
   tma::Request request{.target = &llvm::cantFail(
                            findTarget(choices.oneIn(8) ? "sm_90" : "sm_100")),
                        .address = choices.oneIn(8) ? 8 * choices.below(8) : 0,
@@ -97,13 +97,13 @@ tma::Request randomRequest(Choices &choices) {
 }
 
 std::string commandFor(StringRef type, const tma::Request &request) {
-  std::string command = formatv(
+  std::string command = formatted(
       "relayout tma '{0}' --target {1} --stages {2} --address {3} --fill {4}",
       type, request.target->name, request.tile.stages, request.address,
       request.fill == tma::Fill::NaN ? "nan" : "zero");
   auto give = [&](StringRef option, const Coordinates &list) {
     if (!list.empty())
-      command += formatv(" --{0}={1:$[,]}", option, iterator_range(list));
+      command += formatted(" --{0}={1}", option, listed(list, ","));
   };
   give("shape", request.shape);
   give("strides", request.strides);
@@ -183,7 +183,7 @@ bool corrupt(tma::Plan &plan, Choices &choices) {
 Expected<std::optional<Verdict>> checkRandomTmaPlan(Choices &choices,
                                                     SolverPool &solvers) {
   std::string type = randomTile(choices);
-  tma::Request request = randomRequest(choices);
+  tma::Request request = randomTmaRequest(choices);
   if (llvm::errorToBool(
           tma::parseTile(type, request.boxRank()).moveInto(request.tile)))
     return std::nullopt;

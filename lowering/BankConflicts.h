@@ -7,7 +7,7 @@
 
 namespace relayout {
 
-/// Lanes that ask one bank for different words in one phase of one instruction.
+/// Lanes that ask one bank for different words in one pass of one instruction.
 struct Collision {
   unsigned warp;
   unsigned instruction;

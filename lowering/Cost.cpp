@@ -31,7 +31,7 @@ static Timings amdTimings(const Target &target) {
   timings.warpSelect *= passes;
   timings.issueWord *= passes;
   // Every LDS instruction must first send its addresses.
-  timings.instructionGap = 0.5 * passes;
+  timings.instructionGap = tuning::amdAddressCycles * passes;
   timings.wideLoadGap = timings.wideStoreGap = 0;
   timings.wideLoadWait = timings.wideStoreWait = 0;
   return timings;
@@ -55,11 +55,9 @@ static double softMaximum(std::initializer_list<double> limits) {
   return std::sqrt(std::sqrt(sum));
 }
 
-Cost CostModel::estimate(const Work &work, bool balancesSelects) const {
+Cycles CostModel::inTestKernel(const Work &work, bool balancesSelects) const {
   const Timings &t = timings;
-  constexpr double schedulers = 4;
-  constexpr double busyWarps = 16;
-  constexpr double registersPerLane = 2048;
+  using namespace tuning;
   double warpsPerScheduler = std::max(warps / schedulers, 1.0);
   double barriers = work.ctaBarriers + (work.scratchBytes ? 1 : 0);
   double moved = balancesSelects ? work.wordSelects / 2 : 0;
@@ -89,31 +87,41 @@ Cost CostModel::estimate(const Work &work, bool balancesSelects) const {
                  t.issueSelect * work.selects + t.issueMovedSelect * moved +
                  t.issueCrossbarInstruction * work.crossbarInstructions;
   // Source and destination are both live, which may leave room for fewer CTAs.
-  double residentCtas = std::max(
-      1.0, std::min(std::floor(registersPerLane / (2 * words + 8) / warps),
-                    busyWarps / warps));
+  double residentCtas =
+      std::max(1.0, std::min(std::floor(registersPerLane /
+                                        (2 * words + otherRegisters) / warps),
+                             busyWarps / warps));
   double throughput =
       softMaximum({crossbar, warps * t.selectPipe * unmoved, warps * issue,
                    t.occupancy * latency / residentCtas});
 
-  // The small terms settle near ties, for less waiting and less set-up.
-  double score = throughput + 0.05 * latency / residentCtas +
-                 0.02 * warps * (work.indexValues + work.warpBarriers);
+  double score = throughput + latencyWeight * latency / residentCtas +
+                 setUpWeight * warps * (work.indexValues + work.warpBarriers);
   if (sparesCrossbar)
-    score += warps *
-             (work.crossbarCycles + work.crossbarInstructions + 16 * barriers);
-  return {work, throughput, latency, score, balancesSelects};
+    score += warps * (work.crossbarCycles + work.crossbarInstructions +
+                      amdBarrierCycles * barriers);
+  return {throughput, latency, score};
+}
+
+std::pair<Cycles, bool> CostModel::choose(const Work &work) const {
+  Cycles plain = inTestKernel(work, false);
+  if (!work.wordSelects || !canBalanceSelects)
+    return {plain, false};
+  Cycles balanced = inTestKernel(work, true);
+  balanced.score *= tuning::balancingRisk;
+  bool pays = balanced.score < plain.score;
+  return {pays ? balanced : plain, pays};
 }
 
 Cost CostModel::estimate(const Work &work) const {
-  Cost plain = estimate(work, false);
-  if (!work.wordSelects || !canBalanceSelects)
-    return plain;
-  // ptxas sometimes pays for a balanced select with a copy.
-  constexpr double risk = 1.04;
-  Cost balanced = estimate(work, true);
-  balanced.score *= risk;
-  return balanced.score < plain.score ? balanced : plain;
+  auto [round, balancesSelects] = choose(work);
+  // The same model, without the loop and the sums that the test kernel adds.
+  CostModel alone = *this;
+  alone.timings.start = alone.timings.issueStart = 0;
+  alone.timings.warpWord = alone.timings.issueWord = 0;
+  Cycles own = alone.inTestKernel(work, balancesSelects);
+  own.score = round.score - rank(Work());
+  return {own, work, round, balancesSelects};
 }
 
 } // namespace relayout

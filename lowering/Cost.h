@@ -60,14 +60,21 @@ struct Work {
   Work operator+(const Work &next) const { return Work(*this) += next; }
 };
 
-struct Cost {
-  Work work;
-  /// SM cycles for one transfer by one CTA, with 16 warps resident.
+/// The cycles of one transfer by one CTA.
+struct Cycles {
+  /// Of its SM, with 16 warps resident.
   double throughputCycles = 0;
-  /// Cycles for one transfer by a CTA that runs alone.
+  /// When the CTA runs alone.
   double latencyCycles = 0;
   /// What the planner minimises: mostly throughput, then latency and set-up.
   double score = 0;
+};
+
+/// Those of the transfer's own instructions, so 0 if it has none.
+struct Cost : Cycles {
+  Work work;
+  /// Those of a whole round of the test kernel, which has work of its own.
+  Cycles inTestKernel;
   /// Whether these figures count on `balanceSelects`.
   bool balancesSelects = false;
 };
@@ -112,6 +119,28 @@ struct Timings {
   double occupancy = 0.81;
 };
 
+/// The cost model's other constants, which are not fitted.
+namespace tuning {
+constexpr double schedulers = 4;
+/// How many warps keep an SM busy, and its registers for each lane.
+constexpr double busyWarps = 16;
+constexpr double registersPerLane = 2048;
+/// What a thread needs besides its source and destination.
+constexpr double otherRegisters = 8;
+/// The share of a pass that a wide load saves where no lane is on.
+constexpr double emptyPassSaving = 0.65;
+/// Crossbar cycles added to each access that may reach another SM.
+constexpr double remoteAccess = 4;
+/// Weights that settle near ties, for less waiting and less set-up.
+constexpr double latencyWeight = 0.05;
+constexpr double setUpWeight = 0.02;
+/// ptxas sometimes pays for a balanced select with a copy.
+constexpr double balancingRisk = 1.04;
+/// AMD's, unmeasured: sending 32 lanes' addresses, and a barrier.
+constexpr double amdAddressCycles = 0.5;
+constexpr double amdBarrierCycles = 16;
+} // namespace tuning
+
 /// Prices the Work of one transfer. More Work never costs less, so a lower
 /// bound on the one is a lower bound on the other.
 struct CostModel {
@@ -129,7 +158,13 @@ struct CostModel {
 
   /// With selects balanced where that clearly pays.
   Cost estimate(const Work &work) const;
-  Cost estimate(const Work &work, bool balancesSelects) const;
+  /// `estimate(work).inTestKernel.score`, which is quicker to find. It puts
+  /// plans in the same order as their own scores do.
+  double rank(const Work &work) const { return choose(work).first.score; }
+  Cycles inTestKernel(const Work &work, bool balancesSelects) const;
+
+private:
+  std::pair<Cycles, bool> choose(const Work &work) const;
 };
 
 } // namespace relayout

@@ -16,6 +16,8 @@ struct PlanOptions {
   std::string strategy;
   /// Set if only some of a CTA's warps, as many as the layouts have, take part.
   std::optional<WarpGroup> warpGroup;
+  /// If set, receives each candidate that is priced, and its layouts.
+  llvm::raw_ostream *searchLog = nullptr;
 };
 
 struct Plan {

@@ -2,12 +2,15 @@ find_package(GTest REQUIRED)
 
 # relayout_test(FOLDER LIBRARY...) makes one GoogleTest program of a folder.
 function(relayout_test folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_executable(${folder}-tests ${sources})
+  add_executable(${folder}-tests)
+  relayout_sources(${folder}-tests ${folder}/*)
   target_link_libraries(${folder}-tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   target_compile_definitions(${folder}-tests PRIVATE RELAYOUT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Test bodies gain nothing from the optimiser, and take twice as long to compile.
   target_compile_options(${folder}-tests PRIVATE -O0)
+  # GoogleTest's macros end in an `else`, and GCC takes cantFail's result for part of its argument.
+  target_compile_options(${folder}-tests PRIVATE
+    -Wno-dangling-else $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-reference>)
   add_test(NAME ${folder} COMMAND ${folder}-tests --gtest_brief=1)
 endfunction()
 

@@ -1,17 +1,9 @@
-find_package(CLI11 2.1 REQUIRED CONFIG)
-
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(relayout ${sources})
-target_link_libraries(relayout PRIVATE
-  relayout::emit relayout::lowering relayout::verify CLI11::CLI11)
-# Optimising CLI11 would double the time that this file takes to compile.
-set_source_files_properties(Main.cpp PROPERTIES
-  COMPILE_OPTIONS -O0
-  COMPILE_DEFINITIONS RELAYOUT_VERSION="${PROJECT_VERSION}")
+relayout_library(render render/*)
+target_link_libraries(relayout_render PUBLIC relayout::api)
 
 # The page's files become one string literal, in which {{data}} is left to fill.
 function(read_page_files variable)
-  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/page/)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/render/page/)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   set(all "")
   foreach(path ${ARGN})
@@ -26,4 +18,17 @@ read_page_files(script run.js tensors.js steps.js report.js)
 string(REPLACE "{{style}}" "${style}" page "${page}")
 string(REPLACE "{{script}}" "${script}" page "${page}")
 file(CONFIGURE OUTPUT Page.inc CONTENT "R\"page(@page@)page\"" @ONLY)
-target_include_directories(relayout PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(relayout_render PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+find_package(CLI11 2.1 REQUIRED CONFIG)
+add_executable(relayout)
+relayout_sources(relayout Main commands/*)
+target_link_libraries(relayout PRIVATE relayout::render CLI11::CLI11)
+target_compile_definitions(relayout PRIVATE RELAYOUT_VERSION="${PROJECT_VERSION}")
+# CLI11 is slow to compile: do so once, and without much optimisation.
+set_source_files_properties(Main.cpp PROPERTIES UNITY_GROUP relayout_commands)
+target_compile_options(relayout PRIVATE -O1)
+if(RELAYOUT_MLIR)
+  target_link_libraries(relayout PRIVATE relayout::emit)
+  target_compile_definitions(relayout PRIVATE RELAYOUT_HAS_MLIR)
+endif()

@@ -3,7 +3,10 @@
 #ifndef RELAYOUT_VERIFY_VERDICT_H
 #define RELAYOUT_VERIFY_VERDICT_H
 
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace relayout {
 
@@ -26,13 +29,30 @@ enum class Fault {
   Contract,
 };
 
+/// Where a fault shows. A field that does not apply is empty.
+struct Witness {
+  /// One thread, or the two that race or diverge, and the CTA of each.
+  std::vector<unsigned> threads;
+  std::vector<unsigned> ctas;
+  /// Numbered from 0, and their lines if the Program was read from text.
+  std::vector<unsigned> instructions;
+  std::vector<unsigned> lines;
+  /// The coordinates of the element that was expected.
+  std::vector<int64_t> element;
+  /// The address within the buffer.
+  std::optional<uint64_t> byte;
+};
+
 struct Verdict {
   enum class Status { Proved, Refuted, Unknown };
 
   Status status = Status::Unknown;
   Fault fault = Fault::None;
-  /// The witness if refuted, and the reason if unknown.
+  /// The witness if refuted, the reason if unknown, and what a proof assumes.
   std::string message;
+  Witness witness;
+  /// Whether it is unknown because the time ran out.
+  bool timedOut = false;
 
   bool proved() const { return status == Status::Proved; }
 };

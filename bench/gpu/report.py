@@ -72,7 +72,7 @@ def family(row: Record) -> str:
 
 
 def model_is_close(row: Record) -> float | None:
-    predicted = row["kernels"].get(OURS, {}).get("plan", {}).get("throughput_cycles")
+    predicted = row["kernels"].get(OURS, {}).get("plan", {}).get("test_kernel_cycles")
     measured = figure(row, OURS)
     if predicted is None or not measured:
         return None

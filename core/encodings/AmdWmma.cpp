@@ -1,10 +1,10 @@
 #include "relayout/core/encodings/AmdWmma.h"
 
+#include "relayout/core/encodings/AttributeReader.h"
+#include "relayout/core/encodings/AttributeWriter.h"
 #include "relayout/core/encodings/EncodingRules.h"
 #include "relayout/core/encodings/Tiler.h"
 #include "relayout/core/encodings/WarpTiles.h"
-#include "relayout/core/text/AttributeReader.h"
-#include "relayout/core/text/AttributeWriter.h"
 
 namespace relayout {
 

@@ -2,13 +2,13 @@
 
 #include "relayout/core/encodings/AmdMfma.h"
 #include "relayout/core/encodings/AmdWmma.h"
+#include "relayout/core/encodings/AttributeReader.h"
+#include "relayout/core/encodings/AttributeWriter.h"
 #include "relayout/core/encodings/Blocked.h"
 #include "relayout/core/encodings/EncodingRules.h"
 #include "relayout/core/encodings/NvidiaMma.h"
 #include "relayout/core/encodings/Tiler.h"
 #include "relayout/core/encodings/VoltaMma.h"
-#include "relayout/core/text/AttributeReader.h"
-#include "relayout/core/text/AttributeWriter.h"
 
 namespace relayout {
 

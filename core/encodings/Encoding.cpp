@@ -1,11 +1,11 @@
 #include "relayout/core/encodings/Encoding.h"
 
+#include "relayout/core/encodings/AttributeWriter.h"
 #include "relayout/core/encodings/EncodingRules.h"
 #include "relayout/core/encodings/Linear.h"
 #include "relayout/core/encodings/PaddedShared.h"
 #include "relayout/core/encodings/TensorMemory.h"
 #include "relayout/core/encodings/View.h"
-#include "relayout/core/text/AttributeWriter.h"
 
 namespace relayout {
 

@@ -53,8 +53,9 @@ public:
 
   /// The fields, or null if this is of another family.
   template <EncodingFamily Family> const Family *as() const {
-    auto *holder = dynamic_cast<const Holder<Family> *>(held.get());
-    return holder ? &holder->family : nullptr;
+    if (!held || held->familyTag() != &tagOf<Family>)
+      return nullptr;
+    return &static_cast<const Holder<Family> &>(*held).family;
   }
 
   /// Checks the rules that hold whatever the shape.
@@ -73,8 +74,12 @@ public:
   std::string str() const;
 
 private:
+  /// Its address names a family. LLVM's default build has no RTTI to do that.
+  template <typename Family> static inline char tagOf = 0;
+
   struct Interface {
     virtual ~Interface() = default;
+    virtual const char *familyTag() const = 0;
     virtual bool isShared() const = 0;
     virtual unsigned rank() const = 0;
     virtual void check(EncodingRules &rules) const = 0;
@@ -84,6 +89,7 @@ private:
 
   template <typename Family> struct Holder final : Interface {
     explicit Holder(Family &&family) : family(std::move(family)) {}
+    const char *familyTag() const override { return &tagOf<Family>; }
     bool isShared() const override { return Family::isShared; }
     unsigned rank() const override { return family.tensorRank(); }
     void check(EncodingRules &rules) const override { family.check(rules); }

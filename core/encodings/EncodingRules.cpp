@@ -17,8 +17,8 @@ bool EncodingRules::powerOfTwo(StringRef key, int64_t value) {
 bool EncodingRules::oneOf(StringRef key, int64_t value,
                           ArrayRef<int64_t> allowed) {
   return require(llvm::is_contained(allowed, value), key,
-                 "{0} must be one of {1} here, not {2}", key,
-                 llvm::make_range(allowed.begin(), allowed.end()), value);
+                 "{0} must be one of {1} here, not {2}", key, listed(allowed),
+                 value);
 }
 
 bool EncodingRules::sizes(StringRef key, ArrayRef<int64_t> values,

@@ -1,9 +1,9 @@
 #include "relayout/core/encodings/Linear.h"
 
+#include "relayout/core/encodings/AttributeReader.h"
+#include "relayout/core/encodings/AttributeWriter.h"
 #include "relayout/core/encodings/EncodingRules.h"
 #include "relayout/core/encodings/Tiler.h"
-#include "relayout/core/text/AttributeReader.h"
-#include "relayout/core/text/AttributeWriter.h"
 
 namespace relayout {
 

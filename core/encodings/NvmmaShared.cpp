@@ -1,10 +1,10 @@
 #include "relayout/core/encodings/NvmmaShared.h"
 
 #include "relayout/core/Limits.h"
+#include "relayout/core/encodings/AttributeReader.h"
+#include "relayout/core/encodings/AttributeWriter.h"
 #include "relayout/core/encodings/EncodingRules.h"
 #include "relayout/core/encodings/Tiler.h"
-#include "relayout/core/text/AttributeReader.h"
-#include "relayout/core/text/AttributeWriter.h"
 
 #include "llvm/Support/MathExtras.h"
 

@@ -1,11 +1,11 @@
 #include "relayout/core/encodings/PaddedShared.h"
 
 #include "relayout/core/Limits.h"
+#include "relayout/core/encodings/AttributeReader.h"
+#include "relayout/core/encodings/AttributeWriter.h"
 #include "relayout/core/encodings/EncodingRules.h"
 #include "relayout/core/encodings/Linear.h"
 #include "relayout/core/encodings/Tiler.h"
-#include "relayout/core/text/AttributeReader.h"
-#include "relayout/core/text/AttributeWriter.h"
 
 namespace relayout {
 
@@ -47,7 +47,7 @@ Expected<Layout> PaddedSharedEncoding::layout(Shape allocation) const {
 void PaddedSharedEncoding::print(AttributeWriter &writer) const {
   writer.open("#ttg.padded_shared<[");
   for (Padding rule : padding)
-    writer.item(llvm::formatv("{0}:+{1}", rule.interval, rule.pad).str());
+    writer.item(formatted("{0}:+{1}", rule.interval, rule.pad));
   writer.open("] {");
   if (order.empty())
     writer.field("offset", offset).field("block", block);

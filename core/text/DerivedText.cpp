@@ -2,7 +2,7 @@
 
 #include "relayout/core/encodings/MfmaRelatives.h"
 #include "relayout/core/encodings/TensorMemoryAccess.h"
-#include "relayout/core/text/SourceText.h"
+#include "relayout/core/syntax/SourceText.h"
 #include "relayout/core/text/TypeText.h"
 #include "relayout/core/text/WrittenType.h"
 

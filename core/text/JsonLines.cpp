@@ -1,5 +1,5 @@
 #include "relayout/core/Limits.h"
-#include "relayout/core/text/SourceText.h"
+#include "relayout/core/syntax/SourceText.h"
 #include "relayout/core/text/TransferFile.h"
 #include "relayout/core/text/WrittenType.h"
 

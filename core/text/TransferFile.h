@@ -3,8 +3,10 @@
 #ifndef RELAYOUT_CORE_TEXT_TRANSFERFILE_H
 #define RELAYOUT_CORE_TEXT_TRANSFERFILE_H
 
+#include "relayout/core/Program.h"
 #include "relayout/core/Transfer.h"
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,22 +25,35 @@ struct TransferEntry {
   std::optional<Transfer> transfer;
   /// Why it is absent: "FILE:LINE:COLUMN: error: RULE", then the quoted place.
   std::string error;
+  /// In a kernel with specialised warps: those that run the op.
+  std::optional<WarpGroup> group;
+  /// If not empty, only some warps run it, and this is why the file does not
+  /// tell which.
+  StringRef unknownGroup;
 };
 
 /// In the order of the file. Empty if the file asks for no transfer.
 using TransferEntries = std::vector<TransferEntry>;
 
+/// What a file holds besides its transfers.
+struct FileDetails {
+  std::string text;
+  /// How often each op occurs that moves data and is no transfer, such as
+  /// tt.reduce.
+  std::map<std::string, unsigned> otherMoves;
+};
+
 /// Reads a .jsonl file as JSON lines and any other as TTGIR. `target`, if not
 /// null, replaces the file's own. Fails only if the file as a whole is at
-/// fault: it is unreadable, too large, or not text of that kind. `contents`, if
-/// not null, receives the file's text.
+/// fault: it is unreadable, too large, or not text of that kind.
 Expected<TransferEntries> readTransferFile(StringRef path,
                                            const Target *target = nullptr,
-                                           std::string *contents = nullptr);
+                                           FileDetails *details = nullptr);
 
 /// The same for text in memory; `name` stands for the file in ids and errors.
 Expected<TransferEntries> readTtgir(StringRef text, StringRef name,
-                                    const Target *target = nullptr);
+                                    const Target *target = nullptr,
+                                    FileDetails *details = nullptr);
 Expected<TransferEntries> readJsonLines(StringRef text, StringRef name,
                                         const Target *target = nullptr);
 

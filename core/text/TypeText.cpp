@@ -1,8 +1,8 @@
 #include "relayout/core/text/TypeText.h"
 
+#include "relayout/core/syntax/SourceText.h"
 #include "relayout/core/text/DerivedText.h"
 #include "relayout/core/text/EncodingText.h"
-#include "relayout/core/text/SourceText.h"
 #include "relayout/core/text/WrittenType.h"
 
 namespace relayout {
@@ -44,8 +44,8 @@ static std::string formatType(Shape shape, StringRef element,
                               const Encoding &encoding, Shape allocation) {
   bool inMemory = encoding.isShared() || isTensorMemory(encoding);
   std::string text =
-      llvm::formatv("{0}<{1}x{2}, {3}", inMemory ? "!ttg.memdesc" : "tensor",
-                    formatShape(shape), element, encoding.str());
+      formatted("{0}<{1}x{2}, {3}", inMemory ? "!ttg.memdesc" : "tensor",
+                formatShape(shape), element, encoding.str());
   if (inMemory)
     text += encoding.isShared() ? ", #ttg.shared_memory, mutable"
                                 : ", #ttng.tensor_memory, mutable";

@@ -83,7 +83,7 @@ void readType(AttributeReader &reader, WrittenType &type) {
   type.elementBits = reader.elementType();
   type.element = tokens.since(elementPlace);
   rules.require(tokens.peek() != '>', tokens.place(),
-                "the type needs an encoding, such as #ttg.blocked<{{...}>");
+                "the type needs an encoding, such as #ttg.blocked<{{...}}>");
   reader.expect(",");
   type.encodingPlace = tokens.place();
   type.encoding = reader.encoding(type.elementBits);

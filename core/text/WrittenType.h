@@ -4,7 +4,7 @@
 #define RELAYOUT_CORE_TEXT_WRITTENTYPE_H
 
 #include "relayout/core/Transfer.h"
-#include "relayout/core/text/AttributeReader.h"
+#include "relayout/core/encodings/AttributeReader.h"
 
 namespace relayout {
 

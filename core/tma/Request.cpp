@@ -7,32 +7,26 @@
 namespace relayout::tma {
 namespace {
 
-constexpr llvm::StringLiteral about = "<request>";
-
-/// 90 for sm_90, and 0 for another maker's GPU.
-unsigned smVersion(const Target &target) {
-  StringRef name = target.name;
-  unsigned version = 0;
-  if (name.consume_front("sm_"))
-    name.consumeInteger(10, version);
-  return version;
-}
+constexpr llvm::StringLiteral aboutRequest = "<request>";
 
 void checkTarget(Rules &rules, const Request &request) {
   const Target &target = *request.target;
   const Tile &tile = request.tile;
-  rules.require(smVersion(target) >= 90, about,
+  rules.require(target.has(Target::Tma), aboutRequest,
                 "TMA needs sm_90 or later, but the target is {0}", target.name);
   rules.require(
-      tile.element != Element::PaddedFp4 || smVersion(target) >= 100, about,
-      "padded fp4 needs sm_100 or later, but the target is {0}", target.name);
+      tile.element != Element::PaddedFp4 || target.has(Target::TmaPaddedFp4),
+      aboutRequest, "padded fp4 needs sm_100 or later, but the target is {0}",
+      target.name);
   Bits ctas = unitVector(tile.type.layout.bases(Dim::Block).size());
-  rules.require(ctas <= target.maxCtasPerCluster, about,
+  rules.require(ctas <= target.maxCtasPerCluster, aboutRequest,
                 "a cluster of {0} has at most {1} CTAs, but the tile needs {2}",
                 target.name, target.maxCtasPerCluster, ctas);
   uint64_t bytes = allocationBytes(tile.type);
-  rules.require(tile.stages >= 1, about, "there must be at least one stage");
-  rules.require(uint64_t(tile.stages) <= target.sharedBytes / bytes, about,
+  rules.require(tile.stages >= 1, aboutRequest,
+                "there must be at least one stage");
+  rules.require(uint64_t(tile.stages) <= target.sharedBytes / bytes,
+                aboutRequest,
                 "a CTA of {0} has {1} bytes of shared memory, but the tile "
                 "needs {2} x {3}",
                 target.name, target.sharedBytes, tile.stages, bytes);
@@ -41,30 +35,32 @@ void checkTarget(Rules &rules, const Request &request) {
 void checkTile(Rules &rules, const Request &request) {
   const Tile &tile = request.tile;
   const TensorType &type = tile.type;
-  rules.require(type.padding.empty(), about,
+  rules.require(type.padding.empty(), aboutRequest,
                 "TMA writes its boxes densely, so the layout cannot have "
                 "padding");
-  rules.require(type.shape == outputSizes(type.layout), about,
+  rules.require(type.shape == outputSizes(type.layout), aboutRequest,
                 "the tile must be a whole buffer, but it is a {0} view of {1}",
                 formatShape(type.shape), formatShape(outputSizes(type.layout)));
   int64_t bits = traitsOf(tile.element).bits * tile.valuesPerElement();
-  rules.require(bits == type.elementBits, about,
+  rules.require(bits == type.elementBits, aboutRequest,
                 "TMA has no such element of {0} bit(s); it moves integers and "
                 "floats of 8, 16, 32 or 64",
                 type.elementBits);
   for (auto [dim, axis] : llvm::enumerate(tile.axes()))
-    rules.require(dim < request.boxRank() || type.shape[axis] == 1, about,
+    rules.require(dim < request.boxRank() || type.shape[axis] == 1,
+                  aboutRequest,
                   "the box has rank {0}, so the tile's further dimensions must "
                   "have size 1, but the tile is {1}",
                   request.boxRank(), formatShape(type.shape));
 }
 
 void checkStore(Rules &rules, const Request &request) {
-  rules.require(!request.im2col, about, "im2col is supported for loads only");
-  rules.require(request.tile.element != Element::PaddedFp4, about,
+  rules.require(!request.im2col, aboutRequest,
+                "im2col is supported for loads only");
+  rules.require(request.tile.element != Element::PaddedFp4, aboutRequest,
                 "padded fp4 can be loaded, but not stored");
   int64_t rowBytes = request.shape.back() * request.tile.type.elementBytes();
-  rules.require(rowBytes % chunkBytes == 0, about,
+  rules.require(rowBytes % chunkBytes == 0, aboutRequest,
                 "a store writes whole chunks of {0} bytes, so the tensor's "
                 "innermost size must be a multiple of {0} bytes; it is {1}, "
                 "and the {2} bytes after each row would be overwritten",
@@ -78,7 +74,7 @@ void checkStore(Rules &rules, const Request &request) {
   llvm::sort(dimensions);
   uint64_t span = rowBytes;
   for (auto [stride, size] : dimensions) {
-    rules.require(stride >= span, about,
+    rules.require(stride >= span, aboutRequest,
                   "the rows of a store must not overlap, but a stride of {0} "
                   "bytes steps over a part of {1}",
                   stride, span);
@@ -123,21 +119,22 @@ Request withDefaults(Request request) {
 Error validate(const Request &request) {
   const Tile &tile = request.tile;
   Rules rules;
-  if (!rules.require(request.target != nullptr, about, "there is no target") ||
+  if (!rules.require(request.target != nullptr, aboutRequest,
+                     "there is no target") ||
       !rules.require(relayout::validate(tile.type)) ||
-      !rules.require(tile.type.isShared(), about,
+      !rules.require(tile.type.isShared(), aboutRequest,
                      "TMA moves a tile of shared memory, not registers") ||
-      !rules.require(tile.contiguousAxis < tile.type.shape.size(), about,
+      !rules.require(tile.contiguousAxis < tile.type.shape.size(), aboutRequest,
                      "the tile has no axis {0}", tile.contiguousAxis))
     return rules.takeError();
 
   size_t rank = request.shape.size();
-  rules.require(rank > 0, about, "the global tensor has no shape");
+  rules.require(rank > 0, aboutRequest, "the global tensor has no shape");
   checkSizes(rules, request.shape);
-  rules.require(!request.im2col || rank < 3 ||
-                    request.im2col->strides.size() == rank - 2,
-                about, "at rank {0} the number of pixel strides must be {1}",
-                rank, rank - 2);
+  rules.require(
+      !request.im2col || rank < 3 || request.im2col->strides.size() == rank - 2,
+      aboutRequest, "at rank {0} the number of pixel strides must be {1}", rank,
+      rank - 2);
   checkTarget(rules, request);
   checkTile(rules, request);
   if (request.isStore && rules.ok())

@@ -3,7 +3,7 @@
 #include "relayout/core/encodings/NvmmaShared.h"
 #include "relayout/core/encodings/RankChange.h"
 #include "relayout/core/encodings/SwizzledShared.h"
-#include "relayout/core/text/SourceText.h"
+#include "relayout/core/syntax/SourceText.h"
 #include "relayout/core/text/WrittenType.h"
 
 #include "llvm/ADT/StringSwitch.h"

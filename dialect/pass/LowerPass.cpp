@@ -9,7 +9,6 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Threading.h"
 #include "mlir/Pass/Pass.h"
 
 namespace relayout {
@@ -18,25 +17,22 @@ namespace {
 using mlir::LogicalResult;
 using mlir::Operation;
 
-/// A distinct transfer, and the first op that asks for it.
+/// An op, and its plan. Equal transfers share one.
 struct Job {
   Operation *op;
-  Transfer transfer;
-  Plan plan;
+  std::shared_future<JudgedPlan> judged;
 };
 
 struct Module {
   const Target *target = nullptr;
-  /// Each op, with the number of its Job.
-  SmallVector<std::pair<Operation *, unsigned>> ops;
+  std::vector<Job> jobs;
 };
 
 struct Worklist {
   /// By the chip's name.
   llvm::StringMap<Target> targets;
-  std::vector<Job> jobs;
-  llvm::DenseMap<std::tuple<LayoutAttr, LayoutAttr, const Target *>, unsigned>
-      jobNumbers;
+  SolverPool solvers;
+  std::optional<Batch<JudgedPlan>> batch;
   llvm::MapVector<Operation *, Module> modules;
 };
 
@@ -53,7 +49,10 @@ Expected<StringRef> chipOf(Operation *module) {
   auto amd = llvm::dyn_cast<mlir::ROCDL::ROCDLTargetAttr>(targets[0]);
   if (!amd)
     return makeError("is in a module for neither NVVM nor ROCDL");
-  if (amd.getChip().starts_with("gfx1") &&
+  Expected<const Target &> target = findTarget(amd.getChip());
+  if (!target)
+    return target.takeError();
+  if (target->family == Target::Family::Rdna &&
       amd.getFeatures().contains("+wavefrontsize64"))
     return makeError("needs waves of 32 lanes on {0}, but its module has the "
                      "feature +wavefrontsize64",
@@ -61,13 +60,8 @@ Expected<StringRef> chipOf(Operation *module) {
   return amd.getChip();
 }
 
-/// sm_100 for sm_100a and sm_100f.
-StringRef withoutSuffix(StringRef chip) {
-  return chip.starts_with("sm_") ? chip.rtrim("af") : chip;
-}
-
 Expected<Target> describeChip(StringRef chip) {
-  Expected<const Target &> known = findTarget(withoutSuffix(chip));
+  Expected<const Target &> known = findTarget(chip);
   if (!known)
     return known.takeError();
   Target target = *known;
@@ -119,9 +113,11 @@ public:
 
   void runOnOperation() override {
     Worklist work;
+    work.batch.emplace(std::bind_front(&LowerPass::judge, this, &work.solvers),
+                       getContext().isMultithreadingEnabled() ? 0 : 1);
     mlir::WalkResult found = getOperation()->walk(
         [&](Operation *op) -> mlir::WalkResult { return collect(op, work); });
-    if (found.wasInterrupted() || failed(planAll(work.jobs)) ||
+    if (found.wasInterrupted() || failed(report(work)) ||
         failed(lowerAll(work)))
       signalPassFailure();
   }
@@ -135,12 +131,18 @@ private:
     if (chip.empty())
       return makeError("has no target: give its gpu.module one, or set the "
                        "pass's option 'target'");
-    if (!targetName.empty() && withoutSuffix(chip) != withoutSuffix(targetName))
-      return makeError("is in a module for {0}, but the option 'target' is {1}",
-                       chip, targetName.getValue());
     Expected<Target> target = describeChip(chip);
     if (!target)
       return target.takeError();
+    if (!targetName.empty()) {
+      Expected<const Target &> asked = findTarget(targetName);
+      if (!asked)
+        return asked.takeError();
+      if (asked->name != target->name)
+        return makeError(
+            "is in a module for {0}, but the option 'target' is {1}", chip,
+            targetName.getValue());
+    }
     return work.targets.try_emplace(chip, *target).first->second;
   }
 
@@ -170,54 +172,56 @@ private:
     if (holdsWidePointers(registers.getType(), *module.target))
       return op->emitOpError("cannot move pointers of more than 64 bits");
 
-    auto [known, isNew] = work.jobNumbers.try_emplace(
-        {parts->from, parts->to, module.target}, work.jobs.size());
-    module.ops.emplace_back(op, known->second);
-    if (!isNew)
-      return mlir::success();
-
     Expected<Transfer> transfer = Transfer::create(
         parts->from.getTensorType(), parts->to.getTensorType(), *module.target);
     if (!transfer)
       return op->emitOpError(Violation::from(transfer.takeError()).rule);
-    work.jobs.push_back({op, std::move(*transfer)});
+    PlanOptions options{scratchBudget};
+    if (transfer->kind() == Transfer::Kind::Convert)
+      options.strategy = strategy;
+    module.jobs.push_back({op, work.batch->add(*transfer, options)});
     return mlir::success();
   }
 
-  /// Reports every failure, in the order of the ops.
-  LogicalResult planAll(std::vector<Job> &jobs) {
-    SolverPool solvers;
-    ProofOptions proofOptions{.timeout = std::chrono::milliseconds(timeout),
-                              .solvers = &solvers};
-    std::atomic<bool> ok = true;
-    mlir::parallelForEach(&getContext(), jobs, [&](Job &job) {
-      PlanOptions planOptions{scratchBudget};
-      if (job.transfer.kind() == Transfer::Kind::Convert)
-        planOptions.strategy = strategy;
-      Expected<Plan> result =
-          mustProve ? planAndProve(job.transfer, planOptions, proofOptions)
-                    : plan(job.transfer, planOptions);
-      if (!result) {
-        job.op->emitOpError("cannot be lowered: ")
-            << llvm::toString(result.takeError());
-        ok = false;
-        return;
+  JudgedPlan judge(SolverPool *solvers, const Transfer &transfer,
+                   const PlanOptions &options) const {
+    if (mustProve)
+      return judgePlan(
+          transfer, options,
+          {.timeout = std::chrono::milliseconds(timeout), .solvers = solvers});
+    Expected<Plan> unproved = plan(transfer, options);
+    return unproved ? JudgedPlan{{}, std::move(*unproved)}
+                    : JudgedPlan{Judgement::of(unproved.takeError())};
+  }
+
+  /// Speaks of each distinct transfer once, at the first op that asks for it.
+  LogicalResult report(const Worklist &work) {
+    llvm::DenseSet<const JudgedPlan *> seen;
+    bool ok = true;
+    for (const Module &module : llvm::make_second_range(work.modules))
+      for (const auto &[op, future] : module.jobs) {
+        const JudgedPlan &judged = future.get();
+        if (!seen.insert(&judged).second)
+          continue;
+        if (Error error = requireProof(judged)) {
+          op->emitOpError("cannot be lowered: ")
+              << llvm::toString(std::move(error));
+          ok = false;
+        } else if (remarks) {
+          mlir::emitRemark(op->getLoc()) << formatted(
+              "{} {} ({}), {} bytes of scratch",
+              mustProve ? "proved" : "unproved", judged.plan->strategy,
+              judged.plan->summary, judged.plan->program.scratchBytes);
+        }
       }
-      job.plan = std::move(*result);
-      if (remarks)
-        mlir::emitRemark(job.op->getLoc())
-            << (mustProve ? "proved " : "unproved ") << job.plan.strategy
-            << " (" << job.plan.summary << "), "
-            << job.plan.program.scratchBytes << " bytes of scratch";
-    });
     return mlir::success(ok);
   }
 
   LogicalResult lowerAll(const Worklist &work) {
     for (const auto &[op, module] : work.modules) {
       detail::Programs programs;
-      for (auto [transfer, job] : module.ops)
-        programs[transfer] = &work.jobs[job].plan.program;
+      for (const Job &job : module.jobs)
+        programs[job.op] = &job.judged.get().plan->program;
       if (failed(
               detail::lowerModule(op, *module.target, programs, addBarriers)))
         return mlir::failure();

@@ -57,17 +57,17 @@ private:
     if (!isKernel(function))
       function->setAttr("convergent", builder.getUnitAttr());
 
-    // The first name makes a launch of another size fail.
     if (failed(checkAgreement(ops, &Program::threads, "threads")) ||
         failed(requireSize(
             function, ops.front(), &Program::threads,
             {target.isAmd() ? "rocdl.reqd_work_group_size" : "nvvm.reqntid",
-             "known_block_size", "gpu.known_block_size", "nvvm.maxntid"})))
+             "known_block_size", "gpu.known_block_size"})) ||
+        failed(dropUpperBound(function, ops.front())))
       return mlir::failure();
     // Otherwise the kernel is compiled for at most 256 threads.
     if (target.isAmd() && isKernel(function))
       function->setAttr("rocdl.flat_work_group_size",
-                        builder.getStringAttr(llvm::formatv(
+                        builder.getStringAttr(formatted(
                             "{0},{0}", programs.lookup(ops.front())->threads)));
 
     llvm::erase_if(
@@ -97,8 +97,8 @@ private:
     return mlir::success();
   }
 
-  /// Checks the attributes that state a size. A kernel with none gets the
-  /// first.
+  /// Checks the attributes that state an exact size. A kernel with none gets
+  /// the first, which makes a launch of another size fail.
   LogicalResult requireSize(Function function, Operation *op,
                             unsigned Program::*count,
                             ArrayRef<StringRef> names) {
@@ -121,6 +121,20 @@ private:
     if (!isStated && isKernel(function))
       function->setAttr(names.front(),
                         builder.getDenseI32ArrayAttr({size, 1, 1}));
+    return mlir::success();
+  }
+
+  /// A bound is no exact size, and PTX allows none beside the .reqntid.
+  LogicalResult dropUpperBound(Function function, Operation *op) {
+    auto bound =
+        function->getAttrOfType<mlir::DenseI32ArrayAttr>("nvvm.maxntid");
+    if (!bound)
+      return mlir::success();
+    unsigned threads = programs.lookup(op)->threads;
+    if (llvm::product_of(bound.asArrayRef(), 1.0) < threads)
+      return op->emitOpError("needs ")
+             << threads << " threads, but nvvm.maxntid is " << bound;
+    function->removeAttr("nvvm.maxntid");
     return mlir::success();
   }
 

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(lower CXX)
 
 find_package(relayout 0.1 REQUIRED COMPONENTS api emit)

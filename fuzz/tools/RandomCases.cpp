@@ -34,8 +34,8 @@ int main(int argc, char **argv) {
       llvm::consumeError(planned.takeError());
       continue;
     }
-    llvm::outs() << llvm::json::Object{{"id", llvm::formatv("random-{0}-{1}",
-                                                            seed, printed++)},
+    llvm::outs() << llvm::json::Object{{"id", formatted("random-{0}-{1}", seed,
+                                                        printed++)},
                                        {"target", transfer.target().name},
                                        {"strategy", planned->strategy},
                                        {"scratch", options.scratchBudget},

@@ -5,6 +5,7 @@
 
 #include "relayout/core/Program.h"
 #include "relayout/core/Transfer.h"
+#include "relayout/lowering/emit/Language.h"
 
 #include <memory>
 #include <string>
@@ -14,16 +15,6 @@ class MLIRContext;
 } // namespace mlir
 
 namespace relayout {
-
-enum class Language { Mlir, Llvm, Ptx, Amdgcn, Cuda, Hip };
-
-struct EmitOptions {
-  Language language = Language::Ptx;
-  /// The test kernel rather than a device function; see Modules.h.
-  bool kernel = false;
-  /// That of the function in CUDA and HIP.
-  std::string name = "convert";
-};
 
 /// LLVM's code generator takes time quadratic in the words that a thread holds.
 /// A GPU has 255 registers a thread.
@@ -40,6 +31,13 @@ public:
   /// `program` must be well formed, and made for `transfer`.
   Expected<std::string> emit(const Program &program, const Transfer &transfer,
                              const EmitOptions &options = {}) const;
+
+  /// So that `std::ref(emitter)` serves as the Backend of `lower`.
+  Expected<std::string> operator()(const Program &program,
+                                   const Transfer &transfer,
+                                   const EmitOptions &options) const {
+    return emit(program, transfer, options);
+  }
 
 private:
   std::unique_ptr<mlir::MLIRContext> context;

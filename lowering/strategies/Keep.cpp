@@ -3,7 +3,8 @@
 // Which words stay depends on the thread. Either guards skip their accesses, or
 // selects first make them the same words in every thread.
 
-#include "relayout/lowering/ScratchExchange.h"
+#include "relayout/lowering/memory/ScratchDesigner.h"
+#include "relayout/lowering/memory/ScratchExchange.h"
 #include "relayout/lowering/strategies/Strategies.h"
 
 namespace relayout {
@@ -31,8 +32,15 @@ void undoAlignment(RegisterLayout &addressed, const RegisterLayout &used,
                    const RegisterLayout &real) {
   Span slots(real.slots);
   for (auto [bit, vector] : llvm::enumerate(addressed.threads))
-    vector ^= multiply(addressed.slots,
-                       *slots.solve(used.threads[bit] ^ real.threads[bit]));
+    vector ^= multiply(addressed.slots, slots.coordinatesOf(used.threads[bit] ^
+                                                            real.threads[bit]));
+}
+
+void proposeWithinWarp(const Conversion &conversion, Shortlist &list) {
+  if (conversion.staysInThread())
+    return proposeRegisters(conversion, list);
+  proposeShip(conversion, list);
+  proposeSwap(conversion, list);
 }
 
 const AccessForm &vectorForm(const Target &target, Direction direction,
@@ -68,8 +76,9 @@ void proposeKeep(const Conversion &given, Shortlist &list) {
       undoAlignment(layout->source, used.source, conversion.source);
       undoAlignment(layout->destination, used.destination,
                     conversion.destination);
-      offerScratchExchange({std::move(*layout), scope, groupBits}, conversion,
-                           list);
+      offerScratchExchange(
+          {std::move(*layout), scope, groupBits, proposeWithinWarp}, conversion,
+          list);
     }
   };
 

@@ -1,7 +1,7 @@
 // gfx950 trades a register bit for lane bit 4 or 5 in one instruction for every
 // two words, without selects. Other strategies finish what that leaves.
 
-#include "relayout/lowering/Rearrangement.h"
+#include "relayout/lowering/registers/Rearrangement.h"
 #include "relayout/lowering/strategies/Strategies.h"
 
 namespace relayout {
@@ -67,8 +67,8 @@ void proposeLaneSwap(const Conversion &conversion, Shortlist &list) {
       *cheapest(conversion.between(current, goal),
                 {proposeRegisters, proposeShip, proposeSwap}, list);
   list.offer(work + rest.cost.work, [&] {
-    return Candidate{llvm::formatv("{0} passes of v_permlane_swap; then {1}",
-                                   trades.size(), rest.summary),
+    return Candidate{formatted("{0} passes of v_permlane_swap; then {1}",
+                               trades.size(), rest.summary),
                      [=](ProgramBuilder &builder, Words words) {
                        for (const Trade &trade : trades)
                          words = trade.build(builder, std::move(words));

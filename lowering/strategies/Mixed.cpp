@@ -80,9 +80,9 @@ void offerMix(const Partition &partition, const Candidate &memory,
       }
       return results;
     };
-    return Candidate{llvm::formatv("{0} x ({1}) beside {2} x ({3})", inMemory,
-                                   memory.summary, numParts - inMemory,
-                                   shuffles.summary),
+    return Candidate{formatted("{0} x ({1}) beside {2} x ({3})", inMemory,
+                               memory.summary, numParts - inMemory,
+                               shuffles.summary),
                      build};
   });
 }

@@ -1,6 +1,6 @@
 #include "relayout/lowering/strategies/MoveMatrix.h"
 
-#include "relayout/lowering/Exchange.h"
+#include "relayout/lowering/search/Exchange.h"
 #include "relayout/lowering/strategies/Strategies.h"
 
 namespace relayout {
@@ -49,7 +49,7 @@ void proposeMoveMatrix(const Conversion &conversion, Shortlist &list) {
   work.crossbarCycles = work.crossbarInstructions = sent.numWords();
   work.shuffleDepth = 1;
   offerExchange(source, destination, {sent, received, work}, list, [&] {
-    return Candidate{llvm::formatv("{0} movmatrix", sent.numWords()),
+    return Candidate{formatted("{0} movmatrix", sent.numWords()),
                      [](ProgramBuilder &builder, Words words) {
                        for (Word &word : words)
                          word = builder.moveMatrix(word);

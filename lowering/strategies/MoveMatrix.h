@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_LOWERING_STRATEGIES_MOVEMATRIX_H
 #define RELAYOUT_LOWERING_STRATEGIES_MOVEMATRIX_H
 
-#include "relayout/lowering/RegisterLayout.h"
+#include "relayout/lowering/registers/RegisterLayout.h"
 
 namespace relayout {
 

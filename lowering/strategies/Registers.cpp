@@ -1,4 +1,4 @@
-#include "relayout/lowering/Rearrangement.h"
+#include "relayout/lowering/registers/Rearrangement.h"
 #include "relayout/lowering/strategies/Strategies.h"
 
 namespace relayout {

@@ -1,6 +1,7 @@
 // Conversions through shared memory: try each pair of store and load forms.
 
-#include "relayout/lowering/ScratchExchange.h"
+#include "relayout/lowering/memory/ScratchDesigner.h"
+#include "relayout/lowering/memory/ScratchExchange.h"
 #include "relayout/lowering/strategies/Strategies.h"
 
 namespace relayout {
@@ -20,11 +21,11 @@ Work leastWork(const AccessForm &form, int byteBits, unsigned laneBits,
                bool canPairLanes) {
   unsigned slotBits =
       std::clamp<int>(byteBits, form.minSlotBits, form.maxSlotBits);
-  unsigned phaseBits = laneBits - (form.maxSlotBits - slotBits) -
-                       form.phaseBits() - (canPairLanes && form.pairsLanes);
+  unsigned passBits = laneBits - (form.maxSlotBits - slotBits) -
+                      form.passBits() - (canPairLanes && form.pairsLanes);
   Work work;
   work.crossbarInstructions = unitVector(std::max(byteBits - int(slotBits), 0));
-  work.crossbarCycles = work.crossbarInstructions * unitVector(phaseBits);
+  work.crossbarCycles = work.crossbarInstructions * unitVector(passBits);
   if (slotBits == maxChunkBits)
     work.wideLoads = work.crossbarInstructions;
   work.indexValues = 1;

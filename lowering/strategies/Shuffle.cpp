@@ -1,12 +1,26 @@
 // Conversions within a warp: select, shuffle, select.
 //
-// One shuffle takes a word from each lane and gives a word to each lane. So the
-// words that a shuffle moves must lie in different lanes on both sides, and
-// selects bring such words into one register. Swapping a register bit r with a
-// lane bit l, for example, gives the lane the vector l ^ r on both sides.
+// In one shuffle each lane offers one word, and reads the offer of any lane.
+// Take four lanes with two words each:
+//
+//                 lane 0    lane 1    lane 2    lane 3
+//     has         0 1       2 3       4 5       6 7       word 1, lanes (2, 4)
+//     wants       0 2       1 3       4 6       5 7       word 2, lanes (1, 4)
+//
+// For their first words, lanes 0 and 1 want 0 and 1. Lane 0 has both and can
+// offer only one: a collision. So let the odd lanes swap their two words, with
+// a select before and a select after:
+//
+//     sent        0 1       3 2       4 5       7 6       word 1, lanes (3, 4)
+//     received    0 2       3 1       4 6       7 5       word 2, lanes (3, 4)
+//
+// Now every column of words comes from four different lanes. Both sides have
+// the same lane vectors, so the first words need no shuffle at all; the second
+// ones go to the lane's neighbour. `ship` looks for just such vectors. `swap`
+// settles for any without a collision, which always exist.
 
-#include "relayout/lowering/Exchange.h"
-#include "relayout/lowering/LaneRoute.h"
+#include "relayout/lowering/registers/LaneRoute.h"
+#include "relayout/lowering/search/Exchange.h"
 #include "relayout/lowering/strategies/Strategies.h"
 
 namespace relayout {
@@ -17,9 +31,11 @@ namespace {
 RegisterLayout inWholeWords(const RegisterLayout &source,
                             const RegisterLayout &destination) {
   BitMatrix bytes;
-  for (unsigned place = 0; place < RegisterLayout::maxByteBits; ++place) {
+  for (unsigned position = 0; position < RegisterLayout::maxByteBits;
+       ++position) {
     BitMatrix choices = complement(
-        bytes, concat({commonSlots(source, destination, place), source.slots}));
+        bytes,
+        concat({commonSlots(source, destination, position), source.slots}));
     if (!choices.empty())
       bytes.push_back(choices.front());
   }
@@ -44,7 +60,7 @@ void offerShuffles(const Conversion &conversion, Columns sentThreads,
   Span lanes(sentLanes);
   BitMatrix laneByThread;
   for (auto [from, to] : llvm::zip_equal(sentThreads, received.threads))
-    laneByThread.push_back(*lanes.solve(from ^ to));
+    laneByThread.push_back(lanes.coordinatesOf(from ^ to));
   bool isButterfly = isZero(laneByThread);
 
   // Where there is a choice, a butterfly avoids other lanes, to skip shuffles;
@@ -55,7 +71,7 @@ void offerShuffles(const Conversion &conversion, Columns sentThreads,
   BitMatrix laneByWord;
   for (Bits word : received.words()) {
     Bits lane =
-        *holders.solve(word) >> (isButterfly ? source.slots.size() : 0) &
+        holders.coordinatesOf(word) >> (isButterfly ? source.slots.size() : 0) &
         lowMask(laneBits);
     laneByWord.push_back(lane);
     sent.slots.push_back(word ^ multiply(sentLanes, lane));
@@ -74,6 +90,9 @@ void offerShuffles(const Conversion &conversion, Columns sentThreads,
 
 /// Chooses lane vectors for both sides under which no two lanes want different
 /// words of one lane in one shuffle.
+///
+/// A reader's lane vector collides if it is a sum of the source's slots and of
+/// vectors already served: two readers then want words that one lane has.
 class LaneMatching {
 public:
   LaneMatching(const Conversion &conversion, RegisterLayout &received)
@@ -89,44 +108,66 @@ public:
     for (Bits &lane : llvm::MutableArrayRef(received.threads)
                           .take_front(sourceLanes.size())) {
       if (reached.extend(lane))
-        serve(lane, 0);
+        serve(lane);
       else
         colliding.push_back(&lane);
     }
+    // The remedies, cheapest first.
     for (Bits *lane : colliding)
-      resolve(*lane);
+      if (!shareTheWord(*lane) && !askAReplica(*lane) && !stagger(*lane))
+        fetchBoth(*lane);
+    assert(rank(servers) == servers.size() && "a lane would offer two words");
   }
 
+  /// The vectors that selects must give to the source's lanes.
   BitMatrix sentLanes() const {
     Span known(concat({servers, identityMatrix(sourceLanes.size())}));
     BitMatrix images = concat({moved, sourceLanes});
     BitMatrix lanes;
     for (unsigned bit = 0; bit < sourceLanes.size(); ++bit)
-      lanes.push_back(multiply(images, *known.solve(unitVector(bit))));
+      lanes.push_back(multiply(images, known.coordinatesOf(unitVector(bit))));
     return lanes;
   }
 
 private:
-  void serve(Bits vector, Bits replica) {
+  /// Has `vector` sent by the lane that holds it, or by a replica of that lane.
+  void serve(Bits vector, Bits replica = 0) {
     moved.push_back(vector);
-    servers.push_back(*holders.solve(vector) >> source.slots.size() ^ replica);
+    servers.push_back(holders.coordinatesOf(vector) >> source.slots.size() ^
+                      replica);
   }
 
-  /// `lane` wants from a lane that another also reads. The remedies are in
-  /// order of cost.
-  void resolve(Bits &lane) {
-    if (std::optional<Bits> sum =
-            Span(concat({moved, received.slots})).solve(lane)) {
-      // It is a replica of that other, at most in another register order.
+  /// If both readers want the same data, at most in another order, they read
+  /// the same word.
+  bool shareTheWord(Bits &lane) {
+    std::optional<Bits> sum = Span(concat({moved, received.slots})).solve(lane);
+    if (sum)
       lane = multiply(moved, *sum & lowMask(moved.size()));
-      return;
-    }
-    if (!replicaLanes.empty())
-      return serve(lane, replicaLanes.pop_back_val());
+    return sum.has_value();
+  }
+
+  /// If two lanes have the data, each serves one reader.
+  bool askAReplica(Bits lane) {
+    if (replicaLanes.empty())
+      return false;
+    serve(lane, replicaLanes.pop_back_val());
+    return true;
+  }
+
+  /// One reader takes its words in another order, and so starts at another
+  /// lane. In the example, lane vector 1 becomes 1 ^ 2.
+  bool stagger(Bits &lane) {
     for (Bits word : received.words())
-      if (reached.extend(word))
-        return serve(lane ^= word, 0);
-    // Too few words to stagger: fetch both, and select afterwards.
+      if (reached.extend(word)) {
+        lane ^= word;
+        serve(lane);
+        return true;
+      }
+    return false;
+  }
+
+  /// Both readers take both words, and select afterwards: twice the shuffles.
+  void fetchBoth(Bits &lane) {
     received.slots.push_back(std::exchange(lane, 0));
   }
 
@@ -169,7 +210,8 @@ void proposeSwap(const Conversion &conversion, Shortlist &list) {
   unsigned laneBits = conversion.threadBits.lane;
   Span holders(concat({sentThreads, source.slots}));
   for (unsigned bit = laneBits; bit < source.threads.size(); ++bit) {
-    Bits sum = *holders.solve(source.threads[bit] ^ received.threads[bit]);
+    Bits sum =
+        holders.coordinatesOf(source.threads[bit] ^ received.threads[bit]);
     sentThreads.push_back(source.threads[bit] ^
                           multiply(source.slots, sum >> laneBits));
   }

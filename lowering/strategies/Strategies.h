@@ -3,11 +3,9 @@
 #ifndef RELAYOUT_LOWERING_STRATEGIES_STRATEGIES_H
 #define RELAYOUT_LOWERING_STRATEGIES_STRATEGIES_H
 
-#include "relayout/lowering/Candidate.h"
+#include "relayout/lowering/search/Candidate.h"
 
 namespace relayout {
-
-using Strategy = void(const Conversion &, Shortlist &);
 
 /// Every thread already has its data: rename, select and permute.
 Strategy proposeRegisters;
@@ -37,11 +35,6 @@ Strategy proposeMixed;
 /// A shuffle or movmatrix before or after another strategy, which it makes
 /// cheaper.
 Strategy proposeStaged;
-
-/// The cheapest that `strategies` offer, priced as `parent` would.
-std::optional<Candidate> cheapest(const Conversion &conversion,
-                                  ArrayRef<Strategy *> strategies,
-                                  const Shortlist &parent);
 
 } // namespace relayout
 

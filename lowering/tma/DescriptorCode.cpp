@@ -14,7 +14,7 @@ bool needsDriverRepair(const Descriptor &descriptor) {
   for (auto [size, stride] :
        llvm::zip(llvm::drop_begin(descriptor.sizes), descriptor.strides))
     span = llvm::SaturatingMultiplyAdd<uint64_t>(size - 1, stride, span);
-  return !descriptor.isIm2col && span < (128 << 10);
+  return span < (128 << 10);
 }
 
 } // namespace
@@ -42,15 +42,15 @@ Expected<std::string> emitHostCode(const Descriptor &descriptor) {
   if (descriptor.isIm2col) {
     array("int", "lowerCorner", descriptor.lowerCorner);
     array("int", "upperCorner", descriptor.upperCorner);
-    box = llvm::formatv("lowerCorner, upperCorner, {0}, {1}", descriptor.box[0],
-                        descriptor.box[1]);
+    box = formatted("lowerCorner, upperCorner, {0}, {1}", descriptor.box[0],
+                    descriptor.box[1]);
   } else {
     array("cuuint32_t", "box", descriptor.box);
   }
   array("cuuint32_t", "elementStrides", descriptor.elementStrides);
 
   constexpr StringRef swizzles[] = {"NONE", "32B", "64B", "128B"};
-  out << llvm::formatv(
+  out << formatted(
       R"(  CUresult result = cuTensorMapEncode{0}(
       descriptor, CU_TENSOR_MAP_DATA_TYPE_{1}, {2}, tensor,
       sizes, strides, {3}, elementStrides,
@@ -88,7 +88,9 @@ Expected<std::string> emitDeviceCode(const Descriptor &descriptor,
   std::string text;
   llvm::raw_string_ostream out(text);
   // Assemblers of PTX 8.5 and before would take the strides in another unit.
-  out << ".version 8.7\n.target " << target.name << "a\n.address_size 64\n"
+  unsigned version = std::max(target.ptxVersion, 87U);
+  out << formatted(".version {}.{}\n.target {}a\n.address_size 64\n",
+                   version / 10, version % 10, target.name)
       << R"(
 // One thread calls this. Both addresses are global, and the descriptor's is
 // aligned to 128 bytes. After synchronising with that thread, a CTA that uses
@@ -105,14 +107,14 @@ Expected<std::string> emitDeviceCode(const Descriptor &descriptor,
     out << "  st.global.v2.b64 [%map+" << offset << "], {%zero, %zero};\n";
 
   auto replace = [&](StringRef field, unsigned bits, const auto &operands) {
-    out << llvm::formatv(
+    out << formatted(
         "  tensormap.replace.tile.{0}.global.b1024.b{1} [%map], {2};\n", field,
         bits, operands);
   };
   auto replaceEach = [&](StringRef field, unsigned bits,
                          ArrayRef<int64_t> values) {
     for (auto [dim, value] : llvm::enumerate(values))
-      replace(field, bits, llvm::formatv("{0}, {1}", dim, value).str());
+      replace(field, bits, formatted("{0}, {1}", dim, value));
   };
   replace("global_address", 64, StringRef("%base"));
   replace("rank", 32, descriptor.sizes.size() - 1);

@@ -1,7 +1,7 @@
 #include "../core/Checks.h"
 
 #include "relayout/api/Relayout.h"
-#include "relayout/core/ProgramText.h"
+#include "relayout/core/program/ProgramText.h"
 #include "relayout/fuzz/RandomTransfers.h"
 #include "relayout/lowering/emit/Emitter.h"
 
@@ -62,15 +62,12 @@ TEST(Api, ThreadsInAnyOrderGetTheSameResults) {
 TEST(Api, TheCacheTellsTransfersApart) {
   auto store = [](StringRef element, StringRef padding, StringRef target) {
     return must(parseTransfer(
-        llvm::formatv(
-            "tensor<256x{0}, #ttg.blocked<{{sizePerThread = [8], "
-            "threadsPerWarp = [32], warpsPerCTA = [1], order = [0]}>>",
-            element)
-            .str(),
-        llvm::formatv("!ttg.memdesc<256x{0}, #ttg.padded_shared<[32:+{1}] "
-                      "{{order = [0], shape = [256]}>, #ttg.shared_memory>",
-                      element, padding)
-            .str(),
+        formatted("tensor<256x{0}, #ttg.blocked<{{sizePerThread = [8], "
+                  "threadsPerWarp = [32], warpsPerCTA = [1], order = [0]}}>>",
+                  element),
+        formatted("!ttg.memdesc<256x{0}, #ttg.padded_shared<[32:+{1}] "
+                  "{{order = [0], shape = [256]}}>, #ttg.shared_memory>",
+                  element, padding),
         target));
   };
   PlanCache cache;

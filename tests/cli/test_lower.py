@@ -1,5 +1,6 @@
 import os
 import re
+import resource
 import shutil
 import subprocess
 
@@ -101,3 +102,44 @@ def test_ptx_assembles(assemble, target, wrapper):
     cases += [case("bits", blocked("4x8xi1"), blocked("4x8xi1", lanes=(8, 4)))]
     targets = assemble(cases, "--target", target, *wrapper)
     assert [each.removesuffix("a") for each in targets] == [target] * len(cases)
+
+
+def test_a_file_keeps_its_mode(relayout, tmp_path):
+    path = tmp_path / "secret.plan"
+    path.touch(0o600)
+    relayout("lower", *pair(), "-o", path)
+    assert (path.stat().st_mode & 0o777, path.read_text()[:2]) == (0o600, "//")
+
+
+def test_a_failed_write_is_no_refutation(relayout, tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    path = tmp_path / "old.plan"
+    path.write_text("old")
+    done = relayout("lower", *pair(), "-o", path, status=2, preexec_fn=limit_files)
+    assert "cannot write" in done.stderr
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+    with open("/dev/full", "w") as full:
+        relayout("lower", *pair(), status=2, stdout=full, stderr=full)
+
+
+def test_a_budget_that_makes_the_program_too_long(relayout):
+    types = [type_.replace("64x64", "1024x1024") for type_ in (ROWS, COLUMNS)]
+    done = relayout("lower", *pair(*types), "--scratch", 4, status=2)
+    assert "allow more scratch" in done.stderr
+
+
+def test_the_search_shows_the_example_of_the_shuffles(relayout):
+    """That at the head of lowering/strategies/Shuffle.cpp, on the first four lanes."""
+
+    def linear(word, lane):
+        lanes = [[lane], [4], [8], [16], [32]]
+        bases = f"register = [[{word}]], lane = {lanes}, warp = [], block = []"
+        return f"tensor<64xi32, #ttg.linear<{{{bases}}}>>"
+
+    done = relayout("lower", *pair(linear(1, 2), linear(2, 1)), "--dump-search")
+    assert done.stderr.startswith("keep")
+    # The vectors count bytes.
+    assert "sent        bytes (1, 2), words (4), threads (12, 16," in done.stderr
+    assert "received    bytes (1, 2), words (8), threads (12, 16," in done.stderr

@@ -4,7 +4,17 @@ import json
 import shutil
 
 import pytest
-from samples import COLUMN_LOAD, EXAMPLE, MMA, OTHER_TARGETS, ROWS, blocked, case, pair
+from samples import (
+    COLUMN_LOAD,
+    COLUMNS,
+    EXAMPLE,
+    MMA,
+    OTHER_TARGETS,
+    ROWS,
+    blocked,
+    case,
+    pair,
+)
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -165,3 +175,11 @@ def test_a_wrong_value_is_marked(visit):
     page = refuted(visit, "wrong_lane")
     assert "dark red are wrong" in page.texts("#legend")[0]
     assert " gets (" in page.texts("#journey .bad")[0]
+
+
+def test_a_page_stays_small(relayout, tmp_path):
+    types = [type_.replace("64x64", "128x128") for type_ in (ROWS, COLUMNS)]
+    path = tmp_path / "long.html"
+    relayout("explain", *pair(*types), "--scratch", 4, "--html", path)
+    assert path.stat().st_size < 1 << 20
+    assert "There is no picture" in path.read_text()

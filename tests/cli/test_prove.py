@@ -1,6 +1,8 @@
+import itertools
 import os
 import pty
 import re
+import signal
 import subprocess
 
 from samples import COLUMNS, EXAMPLE, ROWS, SHARED, blocked, case, json_lines, pair
@@ -97,3 +99,58 @@ def test_public_reports_get_their_verdicts(relayout):
     for report, line in zip(read_records(path), lines, strict=True):
         assert line["verdict"] == report["expect"]
         assert all(line[key] <= most for key, most in report.get("at_most", {}).items())
+
+
+def in_module(body):
+    attributes = '"ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"'
+    return f"module attributes {{{attributes}}} {{\ntt.func public @k() {{\n{body}\n}}\n}}\n"
+
+
+CONVERT = f"%y = ttg.convert_layout %x : {ROWS} -> {COLUMNS}"
+
+
+def test_moves_that_were_not_proved_are_named(relayout, tmp_path):
+    path = tmp_path / "kernel.ttgir"
+    others = ['%r = "tt.reduce"(%x)', '%s = "tt.reduce"(%x)', "%t = ttng.tmem_copy %a, %b"]
+    path.write_text(in_module("\n".join([CONVERT, *others])))
+    summary = relayout("prove", path).stderr
+    assert "were not proved: 2 tt.reduce, 1 ttng.tmem_copy" in summary
+    assert "relayout's own plans for the transfers, not the kernel" in summary
+
+    path.write_text(in_module("%y = amdg.local_load_of_the_future %x : !a -> !b"))
+    assert "local_load_of_the_future is not supported" in relayout("prove", path, status=2).stderr
+
+
+def test_specialised_warps_get_code_of_their_own(relayout, tmp_path):
+    def lower(attributes, status=0):
+        partitions = [f"partition{i}() num_warps(4) {{\n{CONVERT}\n}}" for i in range(2)]
+        regions = "\n".join([f"default {{\n{CONVERT}\n}}", *partitions])
+        path = tmp_path / "kernel.ttgir"
+        path.write_text(in_module(f"ttg.warp_specialize() {attributes}\n{regions} : () -> ()"))
+        return relayout("lower", path, "--emit", "ptx", "--output-dir", tmp_path, status=status)
+
+    index = json_lines(lower("attributes {warpGroupStartIds = array<i32: 8, 4>}").stdout)
+    for plan, (first_warp, barrier) in zip(index, [(0, 4), (8, 2), (4, 3)], strict=True):
+        group = ["--first-warp", first_warp, "--barrier", barrier]
+        wanted = relayout("lower", *pair(), "--emit", "ptx", *group).stdout
+        assert (tmp_path / plan["file"]).read_text() == wanted
+    assert lower("", status=2).stderr.count("warpGroupStartIds") == 2
+
+
+def test_a_conversion_with_no_instructions_is_free(relayout):
+    large = blocked("256x128xf32")
+    (proof,) = json_lines(relayout("prove", *pair(large, large), "--json").stdout)
+    assert proof["cycles"] == 0
+
+
+def test_an_interrupt_ends_a_proof(programs, tmp_path):
+    path = tmp_path / "many.jsonl"
+    padded = "!ttg.memdesc<64x64xf16, #ttg.padded_shared<[{}:+{}] {{order = [1, 0], shape = [64, 64]}}>, #ttg.shared_memory>"  # noqa: E501
+    sizes = itertools.product([8 << i for i in range(8)], [1, 2, 4, 8], [ROWS, COLUMNS])
+    cases = [case("c", padded.format(interval, pad), to) for interval, pad, to in sizes]
+    write_records(path, cases)
+    command = [programs / "relayout", "prove", "-j", "1", path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == -signal.SIGINT

@@ -60,7 +60,7 @@ def test_stays_within_the_shared_memory_that_triton_allocated(rewrite):
     [
         (convert(), ["--scratch", 0], 0, "scratch"),
         (convert(destination=blocked(size=(3, 1))), [], 0, "power"),
-        (convert() + " " + convert("%z"), [], 0, "as Triton 3.6 prints it"),
+        (convert() + " " + convert("%z"), [], 0, "as Triton prints it"),
         (convert(), ["--timeout", 0.0001], 3, ""),
     ],
 )

@@ -251,9 +251,9 @@ TEST_F(Algebra, WidestVectorStopsAtTheSwizzle) {
                      "[2, 0], [4, 0]], warp = [], block = []}>>"))
           .layout;
   auto widest = [&](int vec, StringRef order, unsigned maxBits) {
-    std::string shared = llvm::formatv(
+    std::string shared = formatted(
         "tensor<8x64xf16, #ttg.swizzled_shared<{{vec = {0}, perPhase = 1, "
-        "maxPhase = 4, order = [{1}]}>>",
+        "maxPhase = 4, order = [{1}]}}>>",
         vec, order);
     return must(
         widestVector(registers, must(parseType(shared)).layout, maxBits));

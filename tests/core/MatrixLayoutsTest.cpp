@@ -13,9 +13,9 @@ namespace {
 
 std::string inTensorMemory(StringRef shape, StringRef keys,
                            StringRef name = "tensor_memory_encoding") {
-  return llvm::formatv("!ttg.memdesc<{0}, #ttng.{1}<{2}>, #ttng.tensor_memory, "
-                       "mutable>",
-                       shape, name, keys);
+  return formatted("!ttg.memdesc<{0}, #ttng.{1}<{2}>, #ttng.tensor_memory, "
+                   "mutable>",
+                   shape, name, keys);
 }
 
 std::string scales(StringRef shape, StringRef keys = "") {
@@ -23,15 +23,15 @@ std::string scales(StringRef shape, StringRef keys = "") {
 }
 
 std::string volta(StringRef warps, StringRef more = "") {
-  return llvm::formatv("#triton_gpu.mma<{{versionMajor = 1, versionMinor = 11, "
-                       "warpsPerCTA = {0}{1}}>",
-                       warps, more);
+  return formatted("#triton_gpu.mma<{{versionMajor = 1, versionMinor = 11, "
+                   "warpsPerCTA = {0}{1}}}>",
+                   warps, more);
 }
 
 std::string mfma(StringRef shape, StringRef sizes, StringRef transposed) {
-  return llvm::formatv(
+  return formatted(
       "tensor<{0}, #ttg.amd_mfma<{{version = 4, warpsPerCTA = [2, 2], "
-      "instrShape = {1}, isTransposed = {2}}>>",
+      "instrShape = {1}, isTransposed = {2}}}>>",
       shape, sizes, transposed);
 }
 

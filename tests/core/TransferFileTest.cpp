@@ -43,7 +43,7 @@ std::string inModule(StringRef body) {
 module attributes {"triton_gpu.num-warps" = 4 : i32, triton_gpu.target = "cuda:80"} {
 tt.func @f(%n: i32, %outside: !tile) {
 %c0 = arith.constant 0 : i32 %c8 = arith.constant 8 : i32 %c16 = arith.constant 16 : i32
-%wide = triton_gpu.local_alloc : () -> !tt.memdesc<3x16x64xf16, #s, mutable>
+%wide = triton_gpu.local_alloc : () -> !tt.memdesc<9x16x64xf16, #s, mutable>
 )" + body.str() +
          "\ntt.return } }\n";
 }
@@ -51,8 +51,8 @@ tt.func @f(%n: i32, %outside: !tile) {
 /// For each load, the shape of its allocation, or else the error.
 Strings allocations(StringRef body) {
   std::string views = R"(
-    %a = triton_gpu.memdesc_subview %wide[%n, %c0, %c0] : !tt.memdesc<3x16x64xf16, #s, mutable> -> !tile
-    %b = triton_gpu.memdesc_subview %wide[%c8, %c0, %c16] : !tt.memdesc<3x16x64xf16, #s, mutable> -> !tile
+    %a = triton_gpu.memdesc_subview %wide[%n, %c0, %c0] : !tt.memdesc<9x16x64xf16, #s, mutable> -> !tile
+    %b = triton_gpu.memdesc_subview %wide[%c8, %c0, %c16] : !tt.memdesc<9x16x64xf16, #s, mutable> -> !tile
     %own = triton_gpu.local_alloc : () -> !tile
   )";
   Strings shapes;
@@ -182,6 +182,34 @@ TEST(Ttgir, RefusesAViewThatIsNotAligned) {
             Strings(3, "misaligned"));
 }
 
+TEST(Ttgir, RefusesAViewThatLeavesItsAllocation) {
+  for (StringRef offsets : {"%c0, %c0, %c64", "%c0, %c16, %c0",
+                            "%c16, %c0, %c0", "%c0, %c0, %sum", "0, 0, -16"})
+    EXPECT_EQ(allocations(formatted(R"(
+        %c64 = arith.constant 64 : i32
+        %sum = arith.addi %c8, %c16 : i32
+        %v = triton_gpu.memdesc_subview %wide[{}] : !tt.memdesc<9x16x64xf16, #s, mutable> -> !tile
+        LOAD(%v); LOAD(%a);)",
+                                    offsets)),
+              (Strings{"misaligned", "16x64"}))
+        << offsets.str();
+}
+
+TEST(Ttgir, DoesNotForgetABadViewThatItCannotFollow) {
+  StringRef view =
+      "!ttg.memdesc<16x16xf16, #s, #ttg.shared_memory, mutable, 16x64>";
+  for (auto [offset, isRead] : {std::pair(16, true), {8, false}}) {
+    TransferEntries entries = must(readTtgir(inModule(formatted(R"(
+        %v = triton_gpu.memdesc_subview %wide[0, 0, {0}] : !tt.memdesc<9x16x64xf16, #s, mutable> -> {1}
+        cf.br ^next(%v : {1})
+        ^next(%passed: {1}):
+        %x = ttg.local_load %passed : {1} -> !regs)",
+                                                                offset, view)),
+                                             "f"));
+    EXPECT_EQ(entries.at(0).transfer.has_value(), isRead) << entries[0].error;
+  }
+}
+
 TEST(Ttgir, ReadsGenericSyntaxAndTheOldestTriton) {
   std::string text = inModule("");
   text.resize(text.find("module"));
@@ -238,7 +266,13 @@ TEST(Ttgir, NeedsATargetAndSoundAliases) {
 TEST(Ttgir, RefusesWhatIsNotAWholeFile) {
   std::string text = inModule("");
   EXPECT_TRUE(must(readTtgir(text, "f")).empty());
-  EXPECT_TRUE(must(readTtgir("", "f")).empty());
+  for (const std::string &other : Strings{
+           "", text.substr(0, text.find("module")),
+           "{\n \"id\": \"attn.module\"\n}", "define void @f() {\n ret void\n}",
+           "import os\nmodule = os.func\n",
+           "module { tt.func @f() { tt.return } }",
+           replaceAll(text, "tt.func", "llvm.func")})
+    EXPECT_TRUE(failsWith(readTtgir(other, "f"), "not TTGIR")) << other;
   EXPECT_TRUE(failsWith(readTtgir(text.substr(0, text.find("tt.return")), "f"),
                         "f:6:38: error: this '{' is never closed"));
   EXPECT_TRUE(failsWith(readTtgir(text + "}", "f"), "closes nothing"));

@@ -109,3 +109,13 @@ gpu.module @m [#rocdl.target<chip = "gfx1100">] {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m [#nvvm.target<chip = "sm_90">] {
+  gpu.func @kernel(%a: !v) kernel attributes {nvvm.maxntid = array<i32: 64, 1, 1>} {
+    // expected-error @below {{needs 128 threads, but nvvm.maxntid is}}
+    %b = relayout.convert %a (from #rows to #columns) : !v -> !v
+    gpu.return
+  }
+}

@@ -1,6 +1,6 @@
 #include "relayout/lowering/emit/Emitter.h"
 
-#include "relayout/core/ProgramText.h"
+#include "relayout/core/program/ProgramText.h"
 #include "relayout/core/text/TypeText.h"
 
 #include <gmock/gmock.h>
@@ -15,9 +15,9 @@ using testing::StartsWith;
 
 /// One warp, with `words` words a thread.
 Transfer transferOf(unsigned words) {
-  std::string type = llvm::formatv(
+  std::string type = formatted(
       "tensor<{0}xi32, #ttg.blocked<{{sizePerThread = [1], threadsPerWarp = "
-      "[32], warpsPerCTA = [1], order = [0]}>>",
+      "[32], warpsPerCTA = [1], order = [0]}}>>",
       32 * words);
   return llvm::cantFail(parseTransfer(type, type, "sm_90"));
 }
@@ -112,13 +112,12 @@ TEST(Emitter, KeepsTheMeaningOfIndexArithmetic) {
       {"ashr", -8, 40, -1},      {"eq", 2, 2, 1},     {"ne", 2, 2, 0},
       {"ult", -1, 1, 0},         {"slt", -1, 1, 1}};
   for (auto [op, left, right, result] : cases)
-    EXPECT_THAT(
-        emit(llvm::formatv("i2 = constant {0}\ni3 = constant {1}\n"
-                           "i4 = {2} i2, i3\nw2 = permute w0, w1, i4\n"
-                           "outputs w2, w1",
-                           uint32_t(left), uint32_t(right), op),
-             {Language::Llvm}),
-        HasSubstr(llvm::formatv("prmt(i32 %0, i32 %1, i32 {0})", result).str()))
+    EXPECT_THAT(emit(formatted("i2 = constant {0}\ni3 = constant {1}\n"
+                               "i4 = {2} i2, i3\nw2 = permute w0, w1, i4\n"
+                               "outputs w2, w1",
+                               uint32_t(left), uint32_t(right), op),
+                     {Language::Llvm}),
+                HasSubstr(formatted("prmt(i32 %0, i32 %1, i32 {0})", result)))
         << op;
 }
 

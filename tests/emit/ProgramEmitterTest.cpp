@@ -1,9 +1,9 @@
 #include "relayout/lowering/emit/ProgramEmitter.h"
 
-#include "relayout/core/ProgramText.h"
+#include "relayout/core/program/ProgramText.h"
 #include "relayout/core/text/TypeText.h"
 #include "relayout/fuzz/RandomTransfers.h"
-#include "relayout/lowering/emit/Modules.h"
+#include "relayout/lowering/emit/mlir/Modules.h"
 
 #include "mlir/IR/Verifier.h"
 

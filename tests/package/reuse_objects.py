@@ -2,7 +2,7 @@
 
     reuse_objects.py BUILD COMPILER ARGUMENT...
 
-It takes the fetched library's objects from BUILD. One source of each library is compiled all the
+It takes the fetched library's objects from BUILD. One unit of each library is compiled all the
 same, to show that its flags and include paths work in a subproject.
 """
 
@@ -10,7 +10,7 @@ import os
 import shutil
 import sys
 
-COMPILED = ("/GF2.cpp.o", "/BarrierPlacement.cpp.o")
+COMPILED = ("_core_syntax_cxx.cxx.o", "_lowering__cxx.cxx.o")
 
 build, *command = sys.argv[1:]
 output = command[command.index("-o") + 1]

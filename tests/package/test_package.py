@@ -64,7 +64,7 @@ def build(configured, folder):
 def write_project(folder, components, source):
     targets = " ".join(f"relayout::{name}" for name in components.split())
     (folder / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.25)\nproject(outside CXX)\n"
+        "cmake_minimum_required(VERSION 4.4)\nproject(outside CXX)\n"
         f"find_package(relayout REQUIRED COMPONENTS {components})\n"
         f"add_executable(outside Main.cpp)\ntarget_link_libraries(outside PRIVATE {targets})\n"
     )
@@ -75,10 +75,7 @@ def check_planner_alone(program):
     scores = [float(line.split()[1]) for line in run(program).splitlines()]
     assert len(scores) == 4
     assert scores[-1] < min(scores[:-1])
-    # Not ldd: Debian's LLVM itself links Z3.
-    needed = run("readelf", "--dynamic", program)
-    assert "libLLVM" in needed
-    assert not re.search("libz3|libMLIR", needed)
+    assert not re.search("libLLVM|libz3|libMLIR", run("ldd", program))
 
 
 def test_the_package_does_not_refer_to_the_checkout(prefix):
@@ -138,6 +135,40 @@ def test_only_the_planner_does_without_z3_and_mlir(prefix, configure, tmp_path):
         refused = configure(*options)
         assert refused.returncode != 0
         assert cause in " ".join(refused.stderr.split())
+
+
+def test_the_headers_need_no_rtti_and_a_host_may_link_all_of_llvm(prefix, configure, tmp_path):
+    headers = [
+        path.relative_to(prefix / "include")
+        for path in (prefix / "include/relayout").glob("[aclv]*/**/*.h")
+        if not re.search("mlir/|ProgramEmitter", str(path))
+    ]
+    source = "".join(f'#include "{header}"\n' for header in headers)
+    source += """
+        #include "llvm/IR/LLVMContext.h"
+        int main(int, char **argv) {
+          llvm::LLVMContext context;
+          auto transfer = llvm::cantFail(relayout::parseTransfer(argv[1], argv[2], "sm_90"));
+          llvm::outs() << relayout::judgePlan(transfer).judgement.verdict();
+        }
+    """
+    write_project(tmp_path, "api", source)
+    with (tmp_path / "CMakeLists.txt").open("a") as project:
+        project.write("target_link_libraries(outside PRIVATE LLVM)\n")
+    build(configure(f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_FLAGS=-fno-rtti"), tmp_path)
+    assert run(tmp_path / "build/outside", ROWS, COLUMNS) == "proved"
+
+
+@pytest.mark.parametrize("use", ["find_package(relayout REQUIRED)", "add_subdirectory({} r)"])
+def test_a_host_with_another_llvm_is_told(prefix, configure, tmp_path, use):
+    (tmp_path / "LLVMConfig.cmake").write_text("set(LLVM_PACKAGE_VERSION 14.0.6)\n")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 4.4)\nproject(host CXX)\n"
+        f"find_package(LLVM CONFIG REQUIRED)\n{use.format(ROOT)}\n"
+    )
+    refused = configure(f"-DCMAKE_PREFIX_PATH={prefix}", f"-DLLVM_DIR={tmp_path}")
+    assert "need LLVM 22, but this project uses LLVM 14.0.6" in " ".join(refused.stderr.split())
+    assert re.search(f"LLVM_DIR:\\w+={tmp_path}\n", (tmp_path / "build/CMakeCache.txt").read_text())
 
 
 def test_fetch_content(configure, programs, tmp_path, tmp_path_factory):

@@ -16,10 +16,10 @@ namespace {
 using llvm::cantFail;
 
 std::string nvmma(StringRef shape, int swizzle, int bits, StringRef more = "") {
-  return llvm::formatv("!ttg.memdesc<{0}xi{1}, #ttg.nvmma_shared<{{"
-                       "swizzlingByteWidth = {2}, elementBitWidth = {1}{3}}>, "
-                       "#ttg.shared_memory>",
-                       shape, bits, swizzle, more);
+  return formatted("!ttg.memdesc<{0}xi{1}, #ttg.nvmma_shared<{{"
+                   "swizzlingByteWidth = {2}, elementBitWidth = {1}{3}}}>, "
+                   "#ttg.shared_memory>",
+                   shape, bits, swizzle, more);
 }
 
 Request requestFor(StringRef type) {
@@ -180,10 +180,9 @@ TEST_F(Tma, WhateverIsDerivedFromADisturbedLayoutIsProved) {
 TEST(RankChange, AddsAndDropsLeadingDimensions) {
   auto swizzled = [](StringRef order, StringRef cluster) {
     return cantFail(parseEncoding(
-        llvm::formatv("#ttg.swizzled_shared<{{vec = 1, perPhase = 1, maxPhase "
-                      "= 1, order = {0}, CGALayout = {1}}>",
-                      order, cluster)
-            .str(),
+        formatted("#ttg.swizzled_shared<{{vec = 1, perPhase = 1, maxPhase "
+                  "= 1, order = {0}, CGALayout = {1}}}>",
+                  order, cluster),
         16));
   };
   Encoding matrix = swizzled("[0, 1]", "[[1, 0], [0, 1]]");

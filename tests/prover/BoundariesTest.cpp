@@ -12,8 +12,6 @@ namespace {
 
 using enum Fault;
 
-const BitMatrix plainLanes = {1, 2, 4, 8, 16};
-
 /// 32 elements at a run-time origin among 128, with a pad after every 16.
 class PaddedView : public testing::Test {
 protected:

@@ -1,6 +1,6 @@
 #include "Judging.h"
 
-#include "relayout/core/ProgramText.h"
+#include "relayout/core/program/ProgramText.h"
 #include "relayout/verify/simulator/Simulator.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -9,6 +9,8 @@
 
 namespace relayout::test {
 
+inline const BitMatrix plainLanes = {1, 2, 4, 8, 16};
+
 /// The bases of a one-dimensional tensor in registers.
 struct Bases {
   BitMatrix registers;

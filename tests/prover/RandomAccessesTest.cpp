@@ -45,11 +45,11 @@ std::string randomProgram(std::mt19937 &random) {
     unsigned kind = random() % 8;
     if (kind < 3) {
       std::string bytes = among({"4", "4", "2"});
-      text += llvm::formatv("store shared vector {0}{1}{2} {3}", bytes, address,
-                            among({"w0", "w0", "w0", "w1", "w2"}), guard);
+      text += formatted("store shared vector {0}{1}{2} {3}", bytes, address,
+                        among({"w0", "w0", "w0", "w1", "w2"}), guard);
     } else if (kind < 5) {
-      text += llvm::formatv("w{0} = load shared vector 4{1}else w{2} {3}", step,
-                            address, last, guard.empty() ? "if $1" : guard);
+      text += formatted("w{0} = load shared vector 4{1}else w{2} {3}", step,
+                        address, last, guard.empty() ? "if $1" : guard);
       last = step;
     } else {
       text += among({"barrier cta", "barrier warp", "barrier warp",

@@ -7,8 +7,6 @@ namespace {
 
 using enum Fault;
 
-const BitMatrix plainLanes = {1, 2, 4, 8, 16};
-
 TEST(Registers, AWitnessNamesThreadRegisterAndBothElements) {
   TensorType type = inRegisters(32, {{32}, plainLanes, {64}});
   StringRef text = R"(threads 64

@@ -7,8 +7,6 @@ namespace {
 
 using enum Fault;
 
-const BitMatrix plainLanes = {1, 2, 4, 8, 16};
-
 /// Lane bit 4 and the warp bit change places.
 class AcrossWarps : public testing::Test {
 protected:

@@ -22,19 +22,19 @@ struct Pattern {
 /// that `sources` says got it.
 std::string thereAndBack(StringRef target, unsigned lanes,
                          const Pattern &pattern, ArrayRef<unsigned> sources) {
-  std::string text = llvm::formatv(
+  std::string text = formatted(
       "target {0}\nthreads {1}\nw0 = input 0\nw1 = move_lanes {2} w0, {3}\n"
       "i0 = constant 64\n",
       target, lanes, pattern.kind, pattern.control);
   for (unsigned lane = 0; lane < lanes; ++lane) {
     unsigned inGroup = lane % sources.size();
-    text += llvm::formatv(
-        "i{0} = eq $t, ${1}\ni{2} = select i{0}, ${3}, i{4}\n", 100 + lane,
-        lane - inGroup + sources[inGroup], lane + 1, lane, lane);
+    text += formatted("i{0} = eq $t, ${1}\ni{2} = select i{0}, ${3}, i{4}\n",
+                      100 + lane, lane - inGroup + sources[inGroup], lane + 1,
+                      lane, lane);
   }
-  text += llvm::formatv("i200 = eq i{0}, i0\nw2 = shuffle indexed w1, i{0}\n"
-                        "w3 = select i200, w0, w2\noutputs w3",
-                        lanes);
+  text += formatted("i200 = eq i{0}, i0\nw2 = shuffle indexed w1, i{0}\n"
+                    "w3 = select i200, w0, w2\noutputs w3",
+                    lanes);
   return text;
 }
 

@@ -3,7 +3,7 @@
 
 #include "Judging.h"
 
-#include "relayout/verify/smt/Proof.h"
+#include "relayout/verify/prover/Proof.h"
 #include "relayout/verify/smt/Tables.h"
 
 #include <random>
@@ -130,7 +130,7 @@ TEST_F(TermTest, AWrongGuessEndsInUnknownEvenBeforeARefutation) {
   // The guess sees bits 0 to 2 alone, and so misses bit 3.
   proof.normalise(field(proof.point(), 0, 4), 3, proof.constant(1));
   try {
-    proof.refute(Fault::WrongValue, "built on sand");
+    proof.refute(Fault::WrongValue, "built on sand", {});
   } catch (const Stop &stop) {
     EXPECT_EQ(stop.verdict.status, Verdict::Status::Unknown);
   }

@@ -5,7 +5,7 @@
 
 #include "Checking.h"
 
-#include "relayout/core/ProgramText.h"
+#include "relayout/core/program/ProgramText.h"
 #include "relayout/verify/simulator/Simulator.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -16,7 +16,6 @@
 namespace relayout::tests {
 namespace {
 
-using llvm::formatv;
 using Numbers = std::vector<std::optional<uint64_t>>;
 
 Numbers numbersOf(const llvm::json::Value &list) {
@@ -39,8 +38,8 @@ protected:
                             ArrayRef<std::optional<uint64_t>> values) {
     std::string text;
     for (auto [thread, value] : llvm::enumerate(values))
-      text += formatv("setp.eq.u32 %q, %me, {0}; @%q mov.b{1} %{2}, {3};\n",
-                      thread, name.ends_with("d") ? 64 : 32, name, *value);
+      text += formatted("setp.eq.u32 %q, %me, {0}; @%q mov.b{1} %{2}, {3};\n",
+                        thread, name.ends_with("d") ? 64 : 32, name, *value);
     return text;
   }
 
@@ -107,7 +106,7 @@ TEST_F(Hardware, IntegerInstructions) {
 
 /// Puts byte `byte` of the result in %t.
 std::string extractByte(unsigned byte) {
-  return formatv("shr.b32 %t, %y{0}, {1};", byte / 4, byte % 4 * 8);
+  return formatted("shr.b32 %t, %y{0}, {1};", byte / 4, byte % 4 * 8);
 }
 
 // Each byte of the result is stored over the input byte that the GPU found it
@@ -142,10 +141,9 @@ unsigned Hardware::checkData(StringRef name) {
       --budget;
       result = outcome(32, snippet, always,
                        extractByte(at % bytes) +
-                           formatv("bar.sync 0; setp.eq.u32 %q, %me, {0};"
-                                   "@%q st.global.b8 [%to], %t;",
-                                   at / bytes)
-                               .str());
+                           formatted("bar.sync 0; setp.eq.u32 %q, %me, {0};"
+                                     "@%q st.global.b8 [%to], %t;",
+                                     at / bytes));
       if (!isRefusal(result))
         EXPECT_HAS(result, "found no element");
     }
@@ -187,19 +185,19 @@ TEST_F(Hardware, ProgramOperators) {
     std::string text = "threads 64\ni0 = thread_id\n";
     unsigned last = 0;
     auto define = [&](const std::string &op) {
-      text += formatv("i{0} = {1}\n", ++last, op);
+      text += formatted("i{0} = {1}\n", ++last, op);
       return last;
     };
     auto table = [&](const llvm::json::Value *list) {
       std::vector<unsigned> level;
       for (std::optional<uint64_t> value : numbersOf(*list))
-        level.push_back(define(formatv("constant {0}", uint32_t(*value))));
+        level.push_back(define(formatted("constant {0}", uint32_t(*value))));
       for (unsigned half = 32; half; half /= 2) {
         unsigned bit = define(
-            formatv("and i0, i{0}", define(formatv("constant {0}", half))));
+            formatted("and i0, i{0}", define(formatted("constant {0}", half))));
         for (unsigned low = 0; low < half; ++low)
-          level[low] = define(formatv("select i{0}, i{1}, i{2}", bit,
-                                      level[low + half], level[low]));
+          level[low] = define(formatted("select i{0}, i{1}, i{2}", bit,
+                                        level[low + half], level[low]));
       }
       return level[0];
     };
@@ -207,12 +205,12 @@ TEST_F(Hardware, ProgramOperators) {
     unsigned right =
         table(section("operands").get(snippet.contains("%n") ? "n" : "bd"));
     unsigned wanted = table(section("integers").get(snippet));
-    unsigned result = define(formatv("{0} i{1}, i{2}", name, left, right));
-    unsigned address = define(formatv(
-        "xor i0, i{0}", define(formatv("xor i{0}, i{1}", result, wanted))));
-    text += formatv("w0 = load input vector 1 [i0 + 0]\n"
-                    "store output vector 1 [i{0} + 0] w0",
-                    address);
+    unsigned result = define(formatted("{0} i{1}, i{2}", name, left, right));
+    unsigned address = define(formatted(
+        "xor i0, i{0}", define(formatted("xor i{0}, i{1}", result, wanted))));
+    text += formatted("w0 = load input vector 1 [i0 + 0]\n"
+                      "store output vector 1 [i{0} + 0] w0",
+                      address);
 
     Program program = llvm::cantFail(parseProgram(text));
     auto copy = Specification::ofCopy({64}, 8);

@@ -1,5 +1,5 @@
-#include "relayout/core/ProgramText.h"
-#include "relayout/core/ProgramValidation.h"
+#include "relayout/core/program/ProgramText.h"
+#include "relayout/core/program/ProgramValidation.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 #include "relayout/verify/simulator/Simulator.h"
-#include "relayout/core/ProgramText.h"
+#include "relayout/core/program/ProgramText.h"
 #include "relayout/core/text/TypeText.h"
 
 #include <gtest/gtest.h>

@@ -3,7 +3,7 @@
 #include "relayout/verify/ptx/Interpreter.h"
 
 #include "relayout/core/GF2.h"
-#include "relayout/core/ProgramValidation.h"
+#include "relayout/core/program/ProgramValidation.h"
 
 #include "llvm/Support/MathExtras.h"
 

@@ -1,6 +1,6 @@
 #include "relayout/verify/ptx/Check.h"
 
-#include "relayout/core/text/SourceText.h"
+#include "relayout/core/syntax/SourceText.h"
 #include "relayout/verify/ptx/Reader.h"
 #include "relayout/verify/simulator/Simulator.h"
 
@@ -78,8 +78,8 @@ void noteAssumption(Verdict &verdict, const Launch &launch,
                     const Reading &reading) {
   if (verdict.proved() && !launch.sharedBytes && reading.sharedBytes)
     verdict.message =
-        llvm::formatv("given at least {0} bytes of dynamic shared memory",
-                      reading.sharedBytes);
+        formatted("given at least {0} bytes of dynamic shared memory",
+                  reading.sharedBytes);
 }
 
 const op::Store *asSharedStore(const Instruction &instruction) {

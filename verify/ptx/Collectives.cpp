@@ -119,8 +119,8 @@ void Interpreter::barrier(Modifiers &modifiers) {
   if (launch.group &&
       (!joinsAll || !hasCount || first != launch.group->barrier))
     return refuse(
-        llvm::formatv("is not the group's barrier {0} for its {1} threads",
-                      launch.group->barrier, program.threads));
+        formatted("is not the group's barrier {0} for its {1} threads",
+                  launch.group->barrier, program.threads));
   if (!joinsAll || first > 15)
     return refuse("is modelled only as one barrier for the whole CTA");
   writer.append(op::Barrier{Scope::Cta}, active);

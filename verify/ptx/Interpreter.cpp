@@ -1,6 +1,6 @@
 #include "relayout/verify/ptx/Interpreter.h"
 
-#include "relayout/core/ProgramValidation.h"
+#include "relayout/core/program/ProgramValidation.h"
 
 #include "llvm/ADT/StringSwitch.h"
 

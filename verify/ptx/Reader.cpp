@@ -1,6 +1,6 @@
 #include "relayout/verify/ptx/Reader.h"
 
-#include "relayout/core/ProgramValidation.h"
+#include "relayout/core/program/ProgramValidation.h"
 #include "relayout/verify/ptx/Interpreter.h"
 
 #include "llvm/Support/MathExtras.h"

@@ -23,8 +23,8 @@ std::optional<Type> Type::named(StringRef name) {
 }
 
 std::string Statement::place() const {
-  return llvm::formatv("line {0}: {1}{2}", line, mnemonic,
-                       llvm::join(modifiers, ""));
+  return formatted("line {0}: {1}{2}", line, mnemonic,
+                   llvm::join(modifiers, ""));
 }
 
 std::optional<unsigned> Modifiers::takeOneOf(ArrayRef<StringRef> names) {

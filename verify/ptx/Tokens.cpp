@@ -1,6 +1,6 @@
 #include "relayout/verify/ptx/Tokens.h"
 
-#include "relayout/core/text/SourceText.h"
+#include "relayout/core/syntax/SourceText.h"
 
 #include "llvm/ADT/StringExtras.h"
 

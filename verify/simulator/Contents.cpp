@@ -101,9 +101,8 @@ std::string describe(Tag tag, const TensorType &type) {
   int64_t element = tag / type.elementBytes();
   for (size_t axis = coordinates.size(); axis--; element /= type.shape[axis])
     coordinates[axis] = element % type.shape[axis];
-  return llvm::formatv(
-      "byte {0} of element ({1})", tag % type.elementBytes(),
-      llvm::make_range(coordinates.begin(), coordinates.end()));
+  return formatted("byte {0} of element ({1})", tag % type.elementBytes(),
+                   listed(coordinates));
 }
 
 } // namespace relayout::simulator

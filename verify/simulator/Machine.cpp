@@ -101,8 +101,8 @@ Tags Machine::outputs(unsigned cta) const {
 
 std::string Machine::place(uint32_t when) const {
   unsigned line = program.instructions[when - 1].line;
-  return line ? llvm::formatv("line {0}", line).str()
-              : llvm::formatv("instruction {0}", when - 1).str();
+  return line ? formatted("line {0}", line)
+              : formatted("instruction {0}", when - 1);
 }
 
 template <typename Value, typename Function>
@@ -280,7 +280,7 @@ void Machine::execute(const op::Load &op) {
         if (!cell.written() && !unwrittenRead && !fault)
           unwrittenRead = refutation(
               Fault::UnwrittenRead, thread,
-              llvm::formatv("loads shared byte {0}, which nothing stored", at));
+              formatted("loads shared byte {0}, which nothing stored", at));
       });
 }
 
@@ -289,10 +289,9 @@ void Machine::execute(const op::Store &op) {
       op.access, /*isLoad=*/false,
       [&](unsigned thread, unsigned byte, Buffer &memory, uint32_t at) {
         if (memory.constant || (memory.view && (*memory.view)[at] == noElement))
-          return fail(
-              Fault::OutOfBounds, thread,
-              llvm::formatv("stores {0} byte {1}, which it must not write",
-                            nameOf(op.access.space), at));
+          return fail(Fault::OutOfBounds, thread,
+                      formatted("stores {0} byte {1}, which it must not write",
+                                nameOf(op.access.space), at));
         Tag value = valuesOf(op.values[byte / 4])[thread][byte % 4];
         reportRace(memory.cells[at].store(eventOf(thread), value, barriers),
                    thread, op.access, at);
@@ -325,9 +324,9 @@ void Machine::requireAgreement(unsigned groupSize) {
     unsigned first = thread - thread % groupSize;
     if (takesPart(thread) != takesPart(first))
       return fail(Fault::Divergence, thread,
-                  llvm::formatv("and {0} disagree on taking part in a "
-                                "collective op",
-                                describeThread(first)));
+                  formatted("and {0} disagree on taking part in a "
+                            "collective op",
+                            describeThread(first)));
   }
 }
 
@@ -336,8 +335,8 @@ bool Machine::checkAddress(const Access &access, unsigned thread,
   unsigned size = rowBytes(access);
   auto reject = [&](Fault kind, StringRef why) {
     fail(kind, thread,
-         llvm::formatv("accesses {0} bytes at {1} address {2}, which is {3}",
-                       size, nameOf(access.space), address, why));
+         formatted("accesses {0} bytes at {1} address {2}, which is {3}", size,
+                   nameOf(access.space), address, why));
     return false;
   };
   unsigned owner = ownerOf(access, thread);
@@ -358,18 +357,18 @@ void Machine::reportRace(std::optional<Event> earlier, unsigned thread,
     return;
   unsigned other = earlier->warp * lanes + earlier->lane;
   fail(Fault::Race, thread,
-       llvm::formatv("races on {0} byte {1} with {2} at {3}",
-                     nameOf(access.space), position,
-                     describeThread(earlier->cta * program.threads + other),
-                     place(earlier->time)));
+       formatted("races on {0} byte {1} with {2} at {3}", nameOf(access.space),
+                 position,
+                 describeThread(earlier->cta * program.threads + other),
+                 place(earlier->time)));
   if (trace && earlier->cta == trace->cta)
     trace->culprits.push_back({uint32_t(earlier->time), other});
 }
 
 std::string Machine::describeThread(unsigned thread) const {
-  std::string text = llvm::formatv("thread {0}", thread % program.threads);
+  std::string text = formatted("thread {0}", thread % program.threads);
   if (program.ctas > 1)
-    text += llvm::formatv(" of CTA {0}", ctaOf(thread));
+    text += formatted(" of CTA {0}", ctaOf(thread));
   return text;
 }
 

@@ -1,6 +1,6 @@
 #include "relayout/verify/simulator/Simulator.h"
 
-#include "relayout/core/ProgramValidation.h"
+#include "relayout/core/program/ProgramValidation.h"
 #include "relayout/verify/simulator/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -79,15 +79,14 @@ Error checkOperands(const Program &program,
   auto exists = [&](const Access &access) {
     return !inWords || access.space == Space::Shared;
   };
-  for (const Instruction &instruction : program.instructions)
-    if (!std::visit(
-            Overloaded{[&](const op::Input &op) { return op.number < inputs; },
-                       [&](const op::Load &op) { return exists(op.access); },
-                       [&](const op::Store &op) { return exists(op.access); },
-                       [](const auto &) { return true; }},
-            instruction.op))
-      return makeError("the Program uses an input or an address space that "
-                       "the Specification does not have");
+  auto lacksInput = [&](const Instruction &instruction) {
+    const auto *input = std::get_if<op::Input>(&instruction.op);
+    return input && input->number >= inputs;
+  };
+  if (llvm::any_of(program.instructions, lacksInput) ||
+      anyAccess(program, std::not_fn(exists)))
+    return makeError("the Program uses an input or an address space that "
+                     "the Specification does not have");
   return Error::success();
 }
 
@@ -132,7 +131,7 @@ public:
       if (!fault)
         continue;
       if (program.ctas > 1)
-        fault->message += llvm::formatv(", in CTA {0}", cta);
+        fault->message += formatted(", in CTA {0}", cta);
       wrongCta = cta;
       return fault;
     }
@@ -182,10 +181,10 @@ private:
   std::string describePlace(size_t byte) const {
     const TensorType &type = specification.destination;
     if (specification.boundary == Boundary::Copy || type.isShared())
-      return llvm::formatv("byte {0} of the destination", byte);
+      return formatted("byte {0} of the destination", byte);
     size_t word = byte / 4 / program.threads;
-    return llvm::formatv("thread {0}, register {1}", byte / 4 % program.threads,
-                         (word * 4 + byte % 4) / type.elementBytes());
+    return formatted("thread {0}, register {1}", byte / 4 % program.threads,
+                     (word * 4 + byte % 4) / type.elementBytes());
   }
 
   std::optional<Verdict> compare(const Tags &found,
@@ -194,9 +193,9 @@ private:
       if (expected[byte] != noElement && found[byte] != expected[byte])
         return Verdict{
             Verdict::Status::Refuted, Fault::WrongValue,
-            llvm::formatv("{0}: expected {1}, found {2}", describePlace(byte),
-                          describe(expected[byte], specification.destination),
-                          describe(found[byte], specification.source))};
+            formatted("{0}: expected {1}, found {2}", describePlace(byte),
+                      describe(expected[byte], specification.destination),
+                      describe(found[byte], specification.source))};
     return std::nullopt;
   }
 
@@ -214,8 +213,8 @@ private:
     if (!atEntry && !atExit)
       return std::nullopt;
     return Verdict{Verdict::Status::Refuted, Fault::Contract,
-                   llvm::formatv("the {0} barrier does not join all threads",
-                                 atEntry ? "entry" : "exit")};
+                   formatted("the {0} barrier does not join all threads",
+                             atEntry ? "entry" : "exit")};
   }
 
   std::optional<Verdict> checkRemoteAccesses() const {
@@ -228,10 +227,9 @@ private:
     bool atEntry = remote.atEntry && !isCovered(program.entryBarrier);
     if (!atEntry && (!remote.atExit || isCovered(program.exitBarrier)))
       return std::nullopt;
-    return Verdict{
-        Verdict::Status::Refuted, Fault::Contract,
-        llvm::formatv("no cluster barrier {0} an access to another CTA",
-                      atEntry ? "precedes" : "follows")};
+    return Verdict{Verdict::Status::Refuted, Fault::Contract,
+                   formatted("no cluster barrier {0} an access to another CTA",
+                             atEntry ? "precedes" : "follows")};
   }
 
   const Program &program;
@@ -281,9 +279,7 @@ Expected<Verdict> runAll(const Program &program,
     }
     if (fault) {
       if (!origin.empty())
-        fault->message +=
-            llvm::formatv(", with the view at ({0})",
-                          llvm::make_range(origin.begin(), origin.end()));
+        fault->message += formatted(", with the view at ({0})", listed(origin));
       return *fault;
     }
   } while (advance(origin, program.parameters));

@@ -26,7 +26,7 @@ void Machine::recordWords(const Instruction &instruction) {
 }
 
 void Machine::recordAddresses(const Access &access, unsigned addressingLanes) {
-  Step &step = trace->steps.back();
+  TracedInstruction &step = trace->steps.back();
   step.positions.assign(size_t(access.bytes) * program.threads, noAddress);
   for (unsigned thread : tracedThreads())
     step.addresses.push_back(

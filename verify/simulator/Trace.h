@@ -13,7 +13,7 @@ namespace relayout::simulator {
 constexpr uint32_t noAddress = UINT32_MAX;
 
 /// What one instruction did.
-struct Step {
+struct TracedInstruction {
   /// The Words that it defines or stores; byte b of thread t is at
   /// b * threads + t.
   Tags tags;
@@ -38,7 +38,7 @@ struct Trace {
   Tags expected;
   Tags found;
   /// One an instruction, as far as the run went.
-  std::vector<Step> steps;
+  std::vector<TracedInstruction> steps;
   /// The event at fault and, for a race within the CTA, the earlier one.
   SmallVector<Culprit, 2> culprits;
 };

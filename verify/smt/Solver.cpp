@@ -25,8 +25,8 @@ namespace {
 using Kind = Node::Kind;
 using std::chrono::milliseconds;
 
-[[noreturn]] void giveUp(std::string reason) {
-  throw Stop{{Verdict::Status::Unknown, Fault::None, std::move(reason)}};
+[[noreturn]] void giveUp(std::string reason, bool timedOut = false) {
+  throw Stop{{.message = std::move(reason), .timedOut = timedOut}};
 }
 
 /// z3++ 4.8 leaks the old value on a move assignment, so this one copies.
@@ -81,6 +81,8 @@ public:
     z3::solver solver = tactic.mk_solver();
     solver.set("timeout",
                unsigned(std::min<int64_t>(timeout.count(), 1 << 30)));
+    // Otherwise Z3 takes the signal, and the process never hears of it.
+    solver.set("ctrl_c", false);
     solver.add(mk_or(failures));
     if (queries)
       *queries << "(set-logic QF_BV)\n"
@@ -90,8 +92,11 @@ public:
     z3::check_result result = solver.check();
     if (result == z3::unsat)
       return std::nullopt;
-    if (result == z3::unknown)
-      giveUp("Z3 gave up: " + solver.reason_unknown());
+    if (result == z3::unknown) {
+      std::string reason = solver.reason_unknown();
+      giveUp("Z3 gave up: " + reason,
+             reason == "timeout" || reason == "canceled");
+    }
     z3::model model = solver.get_model();
     Bits point = 0;
     for (unsigned i = 0; i < 64; ++i)
@@ -215,7 +220,8 @@ milliseconds Solver::checkDeadline() const {
   milliseconds left =
       options.timeout - std::chrono::duration_cast<milliseconds>(spent);
   if (left.count() <= 0)
-    giveUp(llvm::formatv("no answer within {0} ms", options.timeout.count()));
+    giveUp(formatted("no answer within {0} ms", options.timeout.count()),
+           /*timedOut=*/true);
   return left;
 }
 

@@ -1,0 +1,49 @@
+#include "relayout/api/Check.h"
+
+#include "relayout/core/text/TypeText.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
+
+namespace relayout {
+namespace {
+
+/// From text such as "64x64xi16".
+Expected<Specification> parseCopy(const CheckClaim &claim) {
+  SmallVector<StringRef> parts;
+  if (!llvm::Regex("^(([1-9][0-9]{0,8}x)+)(i|u|f|bf)(8|16|32|64)(E[0-9A-Z]+)?$")
+           .match(StringRef(claim.copy).trim(), &parts))
+    return makeError("--copy takes a shape and an element type of 8 to 64 "
+                     "bits, such as 64x64xi16; found '{0}'",
+                     claim.copy);
+  Coordinates shape;
+  for (StringRef size : llvm::split(parts[1].drop_back(), 'x'))
+    size.getAsInteger(10, shape.emplace_back());
+  unsigned elementBits = 0;
+  parts[4].getAsInteger(10, elementBits);
+  return Specification::ofPermutedCopy(shape, elementBits, claim.axisOrder);
+}
+
+} // namespace
+
+Judgement check(StringRef ptx, StringRef name, const CheckClaim &claim,
+                const ptx::CheckOptions &options) {
+  auto inFile = [&](Expected<Verdict> verdict) {
+    Judgement judgement = Judgement::of(std::move(verdict));
+    if (judgement.status == Judgement::Status::Invalid)
+      judgement.message.insert(0, formatted("{}: error: ", name));
+    return judgement;
+  };
+  if (!claim.copy.empty()) {
+    Expected<Specification> copy = parseCopy(claim);
+    return copy ? inFile(ptx::checkCopy(ptx, *copy, options))
+                : Judgement::of(copy.takeError());
+  }
+  // The PTX says what it needs of the GPU, so this one allows any types.
+  Expected<Transfer> transfer =
+      parseTransfer(claim.source, claim.destination, defaultTarget().name);
+  return transfer ? inFile(ptx::checkTestKernel(ptx, *transfer, options))
+                  : Judgement::of(transfer.takeError());
+}
+
+} // namespace relayout

@@ -1,0 +1,84 @@
+#include "relayout/api/Lower.h"
+
+#include "relayout/core/program/ProgramText.h"
+#include "relayout/lowering/emit/source/DeviceSource.h"
+#include "relayout/verify/ptx/Check.h"
+
+namespace relayout {
+namespace {
+
+Expected<std::string> printPlan(const Plan &plan, const Transfer &transfer,
+                                const LowerRequest &request) {
+  if (!request.emit)
+    return formatted(
+        "// {}: {}\n// {:.1f} cycles of a busy SM, {:.0f} alone\n{}",
+        plan.strategy, plan.summary, plan.cost.throughputCycles,
+        plan.cost.latencyCycles, printProgram(plan.program));
+  if (isSource(request.emit->language))
+    return printSource(plan.program, transfer, *request.emit);
+  if (!request.backend)
+    return makeError(
+        "this output needs LLVM's back ends, which this build leaves out. "
+        "CUDA and HIP do not. For the others, build relayout from its source "
+        "with scripts/demo");
+  return request.backend(plan.program, transfer, *request.emit);
+}
+
+Judgement readBack(StringRef text, const Program &program,
+                   const Transfer &transfer, const LowerRequest &request) {
+  if (request.emit->kernel && transfer.kind() != Transfer::Kind::Convert)
+    return {};
+  ptx::CheckOptions options{.sharedBytes = program.scratchBytes,
+                            .group = program.group,
+                            .proof = request.proof};
+  Judgement judgement =
+      Judgement::of(request.emit->kernel
+                        ? ptx::checkTestKernel(text, transfer, options)
+                        : ptx::checkFunction(text, transfer, program, options));
+  if (!judgement.proved())
+    judgement.message.insert(0, "in the emitted PTX: ");
+  return judgement;
+}
+
+void printAndReadBack(Lowered &lowered, const Transfer &transfer,
+                      const LowerRequest &request) {
+  Expected<std::string> text = printPlan(*lowered.plan, transfer, request);
+  if (!text) {
+    lowered.judgement = Judgement::of(text.takeError());
+    return;
+  }
+  if (request.emit && request.emit->language == Language::Ptx)
+    lowered.judgement =
+        readBack(*text, lowered.plan->program, transfer, request);
+  if (lowered.judgement.proved())
+    lowered.text = std::move(*text);
+}
+
+} // namespace
+
+std::vector<Lowered> lower(const Transfer &transfer, const PlanOptions &options,
+                           const LowerRequest &request) {
+  std::vector<Lowered> results;
+  for (JudgedPlan &judged :
+       judgePlans(transfer, options, request.proof, request.alternatives)) {
+    Lowered &lowered = results.emplace_back(std::move(judged));
+    if (lowered.judgement.proved())
+      printAndReadBack(lowered, transfer, request);
+  }
+  return results;
+}
+
+Expected<PlanOptions> optionsFor(const TransferEntry &entry,
+                                 PlanOptions given) {
+  if (given.warpGroup)
+    return given;
+  if (!entry.unknownGroup.empty())
+    return makeError(
+        "code for the whole CTA would be wrong here: {}. Name its warps with "
+        "--first-warp and --barrier",
+        entry.unknownGroup);
+  given.warpGroup = entry.group;
+  return given;
+}
+
+} // namespace relayout

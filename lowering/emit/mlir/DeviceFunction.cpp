@@ -1,0 +1,50 @@
+#include "relayout/lowering/emit/ProgramEmitter.h"
+#include "relayout/lowering/emit/mlir/ModuleBuilder.h"
+
+namespace relayout {
+namespace {
+
+namespace LLVM = mlir::LLVM;
+using mlir::Type;
+using mlir::Value;
+
+class FunctionBuilder : ModuleBuilder {
+public:
+  using ModuleBuilder::ModuleBuilder;
+
+  Expected<OwnedModule> build() {
+    unsigned numInputs = transfer.source().wordsPerThread();
+    SmallVector<Type> arguments(numInputs, i32);
+    arguments.push_back(pointerType(sharedAddressSpace));
+    Type resultType =
+        program.outputs.empty()
+            ? voidType()
+            : LLVM::LLVMArrayType::get(i32, program.outputs.size());
+    auto function = startFunction(resultType, arguments);
+
+    Expected<SmallVector<Value>> outputs =
+        emitProgram(builder, location, program,
+                    {function.getArguments().take_front(numInputs),
+                     function.getArgument(numInputs), parameters});
+    if (!outputs)
+      return outputs.takeError();
+
+    Value result;
+    if (!outputs->empty())
+      result = create<LLVM::PoisonOp>(resultType);
+    for (auto [position, output] : llvm::enumerate(*outputs))
+      result = create<LLVM::InsertValueOp>(result, output, int64_t(position));
+    create<LLVM::ReturnOp>(result);
+    return std::move(module);
+  }
+};
+
+} // namespace
+
+Expected<OwnedModule> buildFunction(mlir::MLIRContext &context,
+                                    const Program &program,
+                                    const Transfer &transfer) {
+  return FunctionBuilder(context, program, transfer).build();
+}
+
+} // namespace relayout

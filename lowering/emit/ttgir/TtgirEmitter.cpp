@@ -1,0 +1,452 @@
+#include "relayout/lowering/emit/ttgir/TtgirEmitter.h"
+
+#include "relayout/core/program/Legalise.h"
+#include "relayout/core/program/ProgramText.h"
+#include "relayout/core/text/TypeText.h"
+#include "relayout/lowering/emit/ptx/PtxSpelling.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace relayout {
+namespace {
+
+using Value = TtgirText::Value;
+using Values = TtgirText::Values;
+using Operator = op::Arithmetic::Operator;
+
+/// As "f16" in "tensor<64x64xf16, #blocked>".
+StringRef elementOf(StringRef type) {
+  StringRef rest = type.split('<').second.ltrim("0123456789x");
+  if (rest.starts_with("!"))
+    return rest.take_front(rest.find('>') + 1);
+  return rest.split(',').first.rtrim();
+}
+
+/// How Triton's LLVM code holds an element, and how Words hold it.
+struct Element {
+  StringRef held;
+  StringRef packed;
+  /// The ops between the two, if they differ.
+  StringRef pack, unpack;
+
+  static Element of(StringRef written) {
+    if (written.starts_with("!tt.ptr"))
+      return {"!llvm.ptr<1>", "i64", "ptrtoint", "inttoptr"};
+    if (written == "i1")
+      return {"i1", "i8", "zext", "trunc"};
+    if (written.starts_with("f8"))
+      return {"i8", "i8"};
+    return {written, written};
+  }
+};
+
+size_t registersOf(const TensorType &type) {
+  return size_t(1) << type.layout.bases(Dim::Register).size();
+}
+
+/// `type` with replicas added, up to `registers` a thread.
+std::string withRegisters(TensorType type, size_t registers,
+                          StringRef element) {
+  Extents inputs(type.layout.inputs());
+  BitMatrix columns(type.layout.columns());
+  for (size_t count = registersOf(type); count < registers; count *= 2)
+    columns.insert(columns.begin() + inputs.front().bits++, 0);
+  type.layout = Layout(inputs, Extents(type.layout.outputs()), columns);
+  std::string text = printType(type);
+  StringRef integer = elementOf(text);
+  return text.replace(integer.data() - text.data(), integer.size(), element);
+}
+
+class TtgirEmitter {
+public:
+  TtgirEmitter(TtgirText &text, const Program &program,
+               const Transfer &transfer, const WrittenConversion &written)
+      : text(text), program(program), transfer(transfer), written(written),
+        element(Element::of(elementOf(written.source))),
+        elementBytes(transfer.source().elementBytes()),
+        elementsPerGroup(std::max(1U, 4 / elementBytes)),
+        wordsPerGroup(std::max(1U, elementBytes / 4)),
+        indices(program.numIndices), words(program.numWords) {}
+
+  Error run() {
+    readOperand();
+    if (program.scratchBytes)
+      allocateScratch();
+    if (needsPinning(program))
+      warpBarrier();
+    for (const Instruction &instruction : program.instructions) {
+      current = &instruction;
+      if (!std::visit([&](const auto &op) { return emit(op); }, instruction.op))
+        return makeError("'{0}' cannot be written in TTGIR",
+                         printInstruction(instruction));
+    }
+    if (program.scratchBytes)
+      releaseScratch();
+    defineResult(writeOutputs());
+    return Error::success();
+  }
+
+private:
+  struct IndexForms {
+    std::optional<uint32_t> constant;
+    Value integer, condition;
+  };
+
+  IndexForms &forms(Index index) { return indices[uint32_t(index)]; }
+  Value &word(Word value) { return words[uint32_t(value)]; }
+
+  Value integer(Index index) {
+    IndexForms &value = forms(index);
+    return value.constant ? text.constant(*value.constant) : value.integer;
+  }
+
+  Value compare(StringRef predicate, const Value &left, const Value &right) {
+    return text.pure("llvm.icmp \"{0}\" {1}, {2} : i32", predicate, left,
+                     right);
+  }
+
+  Value select(const Value &choice, const Value &yes, const Value &no) {
+    return text.pure("llvm.select {0}, {1}, {2} : i1, i32", choice, yes, no);
+  }
+
+  Value condition(Index index) {
+    Value &known = forms(index).condition;
+    if (known.empty())
+      known = compare("ne", integer(index), text.constant(0));
+    return known;
+  }
+
+  Value address(Index index) {
+    return text.pure("llvm.add {0}, {1} : i32", base, integer(index));
+  }
+
+  Value intrinsic(StringRef name, const Values &operands) {
+    return text.value(
+        "llvm.call_intrinsic \"llvm.nvvm.{0}\"({1}) : ({2}) -> i32", name,
+        llvm::join(operands, ", "),
+        llvm::join(SmallVector<StringRef>(operands.size(), "i32"), ", "));
+  }
+
+  /// A tensor of one dimension, dealt out to the threads in order.
+  std::string rowType(unsigned size, StringRef type) const {
+    return text.alias(
+        formatted("tensor<{0}x{1}, #ttg.blocked<{{sizePerThread = [1], "
+                  "threadsPerWarp = [32], warpsPerCTA = [{2}], "
+                  "order = [0]}}>>",
+                  size, type, transfer.warps()));
+  }
+
+  std::string bufferType(StringRef shape) const {
+    return text.alias(formatted(
+        "!ttg.memdesc<{0}xi8, #ttg.swizzled_shared<{{vec = 1, perPhase = 1, "
+        "maxPhase = 1, order = [0]}}>, #ttg.shared_memory, mutable>",
+        shape));
+  }
+  std::string scratchType() const {
+    return bufferType(std::to_string(program.scratchBytes) + "x1");
+  }
+
+  void readOperand() {
+    size_t count = registersOf(transfer.source());
+    Values elements =
+        text.splitStruct(text.reinterpret(written.operand, written.source,
+                                          text.structType(element.held, count)),
+                         element.held, count);
+    if (!element.pack.empty())
+      for (Value &value : elements)
+        value = text.pure("llvm.{0} {1} : {2} to {3}", element.pack, value,
+                          element.held, element.packed);
+    for (size_t i = 0; i < count; i += elementsPerGroup)
+      inputs.append(text.regroup(
+          ArrayRef(elements).drop_front(i).take_front(elementsPerGroup),
+          element.packed, elementsPerGroup, "i32", wordsPerGroup));
+  }
+
+  Value writeOutputs() {
+    Values outputs, elements;
+    for (Word output : program.outputs)
+      outputs.push_back(word(output));
+    for (size_t i = 0; i < outputs.size(); i += wordsPerGroup)
+      elements.append(text.regroup(ArrayRef(outputs).slice(i, wordsPerGroup),
+                                   "i32", wordsPerGroup, element.packed,
+                                   elementsPerGroup));
+    elements.truncate(registersOf(transfer.destination()));
+    if (!element.unpack.empty())
+      for (Value &value : elements)
+        value = text.pure("llvm.{0} {1} : {2} to {3}", element.unpack, value,
+                          element.packed, element.held);
+    return text.reinterpret(text.makeStruct(elements, element.held),
+                            text.structType(element.held, elements.size()),
+                            written.destination);
+  }
+
+  /// The operand under the destination's type, with its registers unmoved.
+  Value relabelOperand() {
+    const TensorType &from = transfer.source(), &to = transfer.destination();
+    auto convert = [&](StringRef value, StringRef source, StringRef result) {
+      return text.pure("ttg.convert_layout {0} : {1} -> {2}", value, source,
+                       result);
+    };
+    StringRef type = elementOf(written.source);
+    if (registersOf(from) < registersOf(to)) {
+      std::string wide = withRegisters(from, registersOf(to), type);
+      return text.reinterpret(convert(written.operand, written.source, wide),
+                              wide, written.destination);
+    }
+    if (registersOf(from) > registersOf(to)) {
+      std::string wide = withRegisters(to, registersOf(from), type);
+      return convert(text.reinterpret(written.operand, written.source, wide),
+                     wide, written.destination);
+    }
+    return text.reinterpret(written.operand, written.source,
+                            written.destination);
+  }
+
+  /// Triton widens global accesses by what it knows of a tensor's contiguity
+  /// and constancy, which it cannot follow through LLVM ops. So the result is a
+  /// select whose other arm has the operand's facts. The condition is false, as
+  /// LLVM soon finds; but Triton's analysis ignores the truncation, takes it
+  /// for true, and gives those facts to the result, of which they also hold.
+  void defineResult(const Value &converted) {
+    Value two = text.pure("arith.constant 2 : i32");
+    // The round trip keeps MLIR from folding the select first.
+    two = text.pure("tt.bitcast {0} : i32 -> f32", two);
+    two = text.pure("tt.bitcast {0} : f32 -> i32", two);
+    // Triton takes quadratic time over selects that share a condition.
+    Value never = text.value("arith.trunci {0} : i32 to i1", two);
+    text.statement("{0} = arith.select {1}, {2}, {3} : {4}", written.result,
+                   never, relabelOperand(), converted, written.destination);
+  }
+
+  void allocateScratch() {
+    // Plans count banks from the start of a row of them.
+    scratch =
+        text.value("ttg.local_alloc {{alignment = {0} : i32}} : () -> {1}",
+                   std::max(program.sharedAlignment, 128U), scratchType());
+    firstByte = text.pure("ttg.memdesc_index {0}[{1}] : {2} -> {3}", scratch,
+                          text.pure("arith.constant 0 : i32"), scratchType(),
+                          bufferType("1"));
+    StringRef held = "!llvm.struct<(ptr<3>, i32)>";
+    Value pointer =
+        text.pure("llvm.extractvalue {0}[0] : {1}",
+                  text.reinterpret(firstByte, bufferType("1"), held), held);
+    base = text.pure("llvm.ptrtoint {0} : !llvm.ptr<3> to i32", pointer);
+    announceWrite();
+  }
+
+  /// Triton takes this for a write to all of the scratch, and so puts a barrier
+  /// or a fence between it and any other user of those bytes. LLVM's optimiser
+  /// then drops it, as it does every store of poison.
+  void announceWrite() {
+    std::string type = rowType(1, "i8");
+    text.statement("ttg.local_store {0}, {1} : {2} -> {3}",
+                   text.pure("ub.poison : {0}", type), firstByte, type,
+                   bufferType("1"));
+    isAnnounced = true;
+  }
+
+  void releaseScratch() {
+    if (!isAnnounced)
+      announceWrite();
+    text.statement("ttg.local_dealloc {0} : {1}", scratch, scratchType());
+  }
+
+  // Each of these returns whether the op could be written.
+
+  bool emit(const OneOf<op::Parameter, op::MoveLanes, op::SwapLanes> auto &) {
+    return false;
+  }
+
+  bool emit(const op::Constant &op) {
+    forms(op.result).constant = op.value;
+    return true;
+  }
+
+  bool emit(const op::CtaId &op) { return emit(op::Constant{op.result, 0}); }
+
+  // In a partition of warps, Triton counts from the partition's first thread.
+  bool emit(const op::ThreadId &op) {
+    std::string type = rowType(program.threads, "i32");
+    Value range =
+        text.pure("tt.make_range {{start = 0 : i32, end = {0} : i32}} : {1}",
+                  program.threads, type);
+    Value held = text.reinterpret(range, type, text.structType("i32", 1));
+    forms(op.result).integer = text.splitStruct(held, "i32", 1).front();
+    return true;
+  }
+
+  bool emit(const op::Arithmetic &op) {
+    static constexpr StringRef names[] = {"add",  "sub", "mul", "udiv", "urem",
+                                          "and",  "or",  "xor", "shl",  "lshr",
+                                          "ashr", "eq",  "ne",  "ult",  "slt"};
+    StringRef name = names[unsigned(op.kind)];
+    Value left = integer(op.left), right = integer(op.right);
+    IndexForms &result = forms(op.result);
+    if (op.kind >= Operator::Eq) {
+      result.condition = compare(name, left, right);
+      result.integer = text.pure("llvm.zext {0} : i1 to i32", result.condition);
+      return true;
+    }
+    result.integer = text.pure("llvm.{0} {1}, {2} : i32", name, left, right);
+    return true;
+  }
+
+  bool emit(const op::SelectIndex &op) {
+    forms(op.result).integer = select(condition(op.condition),
+                                      integer(op.ifTrue), integer(op.ifFalse));
+    return true;
+  }
+
+  bool emit(const op::Input &op) {
+    word(op.result) = inputs[op.number];
+    return true;
+  }
+
+  bool emit(const op::Filler &op) {
+    word(op.result) = text.constant(op.value.value_or(0));
+    return true;
+  }
+
+  // Never on the multiplier, which a real kernel has its own work for.
+  bool emit(const op::Select &op) {
+    word(op.result) =
+        select(condition(op.condition), word(op.ifTrue), word(op.ifFalse));
+    return true;
+  }
+
+  /// Whether LLVM should see the elements that a permute moves, so that it can
+  /// pack them where they are computed. It should not see bytes. It would spend
+  /// three permutes on a word, and Triton's ptxas miscompiles a pair of fp8
+  /// values that is packed in two ways (Triton's issue 11111).
+  bool showsElements(uint32_t selector) const {
+    auto isHalf = [](uint32_t nibbles) {
+      return nibbles % 2 == 0 && nibbles >> 4 == (nibbles & 15) + 1;
+    };
+    return elementBytes == 2 && !(selector & 0x8888) &&
+           isHalf(selector & 0xff) && isHalf(selector >> 8 & 0xff);
+  }
+
+  bool emit(const op::Permute &op) {
+    std::optional<uint32_t> selector = forms(op.selector).constant;
+    if (!selector || !showsElements(*selector)) {
+      word(op.result) = intrinsic(
+          "prmt", {word(op.low), word(op.high), integer(op.selector)});
+      return true;
+    }
+    Values elements, picked;
+    for (Word source : {op.low, op.high})
+      elements.append(text.regroup(word(source), "i32", 1, element.packed,
+                                   elementsPerGroup));
+    for (unsigned byte = 0; byte < 4; byte += elementBytes)
+      picked.push_back(elements[(*selector >> 4 * byte & 7) / elementBytes]);
+    word(op.result) =
+        text.regroup(picked, element.packed, picked.size(), "i32", 1).front();
+    return true;
+  }
+
+  bool emit(const op::Shuffle &op) {
+    if (current->guard)
+      return emitAssembly();
+    word(op.result) =
+        intrinsic(op.mode == op::Shuffle::Mode::Xor ? "shfl.sync.bfly.i32"
+                                                    : "shfl.sync.idx.i32",
+                  {text.constant(~0U), word(op.value), integer(op.lane),
+                   text.constant(31)});
+    return true;
+  }
+
+  bool emit(const op::MoveMatrix &) { return emitAssembly(); }
+  bool emit(const op::Load &) { return emitAssembly(); }
+  bool emit(const op::Store &) { return emitAssembly(); }
+
+  void warpBarrier() {
+    text.statement(
+        "llvm.call_intrinsic \"llvm.nvvm.bar.warp.sync\"({0}) : (i32) -> ()",
+        text.constant(~0U));
+  }
+
+  bool emit(const op::Barrier &op) {
+    if (op.scope == Scope::Warp) {
+      warpBarrier();
+    } else {
+      text.statement("gpu.barrier");
+      // Triton forgets the accesses that came before a barrier.
+      isAnnounced = false;
+    }
+    return !current->guard;
+  }
+
+  bool emitAssembly() {
+    InlinePtx ptx = *spellPtx(*current, program);
+    Values operands;
+    for (Word value : ptx.initial)
+      operands.push_back(word(value));
+    Overloaded name{[&](Word value) { return word(value); },
+                    [&](Index index) { return integer(index); },
+                    [&](InlinePtx::Address at) { return address(at.offset); },
+                    [&](InlinePtx::OpaqueOne) { return text.constant(1); }};
+    for (const InlinePtx::Input &input : ptx.inputs)
+      operands.push_back(std::visit(name, input));
+    SmallVector<StringRef> types(operands.size(), "i32");
+    if (ptx.guard) {
+      operands.push_back(condition(*ptx.guard));
+      types.push_back("i1");
+    }
+
+    std::string call = formatted(
+        "llvm.inline_asm has_side_effects \"{0}\", \"{1}\" {2} : ({3})",
+        ptx.llvmText(), ptx.llvmConstraints(), llvm::join(operands, ", "),
+        llvm::join(types, ", "));
+    size_t count = ptx.results.size();
+    Values results;
+    if (count == 0)
+      text.statement("{0} -> ()", call);
+    else if (count == 1)
+      results = {text.value("{0} -> i32", call)};
+    else
+      results = text.splitStruct(
+          text.value("{0} -> {1}", call, text.structType("i32", count)), "i32",
+          count);
+    for (auto [result, value] : llvm::zip_equal(ptx.results, results))
+      word(result) = value;
+    return true;
+  }
+
+  TtgirText &text;
+  const Program &program;
+  const Transfer &transfer;
+  const WrittenConversion &written;
+  Element element;
+  unsigned elementBytes;
+  /// The fewest elements that fill whole Words, and those Words.
+  unsigned elementsPerGroup, wordsPerGroup;
+
+  const Instruction *current = nullptr;
+  std::vector<IndexForms> indices;
+  std::vector<Value> words;
+  Values inputs;
+  Value scratch, firstByte, base;
+  bool isAnnounced = false;
+};
+
+} // namespace
+
+Error checkTtgirSupport(const Transfer &transfer) {
+  if (transfer.target().isAmd())
+    return makeError("only conversions on NVIDIA GPUs are replaced");
+  if (transfer.ctas() > 1)
+    return makeError("conversions in a cluster of CTAs are not replaced");
+  return Error::success();
+}
+
+Error emitTtgir(TtgirText &text, const Program &program,
+                const Transfer &transfer, const WrittenConversion &written) {
+  if (Error error = checkTtgirSupport(transfer))
+    return error;
+  if (elementOf(written.source).contains(','))
+    return makeError("only pointers to global memory are converted");
+  std::optional<Program> legal = legalise(program);
+  return TtgirEmitter(text, legal ? *legal : program, transfer, written).run();
+}
+
+} // namespace relayout

@@ -1,0 +1,234 @@
+// relayout explain
+
+#include "relayout/core/text/WrittenType.h"
+#include "relayout/lowering/Movement.h"
+#include "relayout/lowering/SharedLayouts.h"
+#include "relayout/tools/render/Page.h"
+
+#include "Options.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/Support/Path.h"
+
+#include <expected>
+
+namespace relayout::tools {
+namespace {
+
+using namespace report;
+using namespace render;
+
+struct ExplainCommand {
+  Request request;
+  bool json = false;
+  bool noPlan = false;
+  bool sharedLayout = false;
+  /// The HTML file to write, if any.
+  std::string page;
+
+  Status run();
+};
+
+struct Pictured : Explanation {
+  /// If a page was asked for: the run, as `describeRun` gives it.
+  std::string run;
+  std::string whyNoPicture;
+};
+
+Pictured explainOne(const Transfer &transfer, const PlanOptions &planning,
+                    const ExplainCommand &command, const ProofOptions &proof) {
+  Pictured result;
+  if (command.noPlan)
+    return result;
+  ExplainOptions options{proof};
+  if (!command.page.empty())
+    options.observer = [&](const auto &...traced) {
+      if (Error error = describeRun({traced...}).moveInto(result.run))
+        result.whyNoPicture = llvm::toString(std::move(error));
+    };
+  static_cast<Explanation &>(result) = explain(transfer, planning, options);
+  return result;
+}
+
+struct Row {
+  const TransferEntry *entry;
+  /// Repeats share one. Null if the entry is invalid.
+  const Pictured *explanation;
+
+  const Plan *plan() const {
+    return explanation && explanation->plan ? &*explanation->plan : nullptr;
+  }
+  Judgement judgement() const {
+    return explanation ? explanation->judgement
+                       : Judgement::invalid(entry->error);
+  }
+};
+
+void sortCostliestFirst(std::vector<Row> &rows) {
+  std::ranges::sort(rows, {}, [](const Row &row) {
+    return std::pair(row.plan() ? -row.plan()->cost.throughputCycles : 1,
+                     row.entry);
+  });
+}
+
+void addRow(const Row &row, const ExplainCommand &command,
+            const SourceLines &lines, llvm::json::OStream &json) {
+  const TransferEntry &entry = *row.entry;
+  json.attribute("id", jsonText(entry.id));
+  if (entry.line) {
+    json.attribute("line", entry.line);
+    json.attribute("op", jsonText(entry.op));
+  }
+  if (std::string origin = lines.origin(entry.line); !origin.empty())
+    json.attribute("origin", jsonText(origin));
+  if (!command.noPlan || !row.explanation)
+    addJudgement(json, row.judgement());
+  if (row.explanation)
+    addExplanation(json, *entry.transfer, *row.explanation);
+}
+
+void printRanking(ArrayRef<Row> rows, const SourceLines &lines) {
+  TextTable table{
+      {"cycles", "floor", "op", "strategy", "with advice", "place"}};
+  for (const Row &row : rows) {
+    const Plan *plan = row.plan();
+    if (!plan)
+      continue;
+    ArrayRef<Advice> advice = row.explanation->advice;
+    table.push_back(
+        {formatted("{0:.1f}", plan->cost.throughputCycles),
+         formatted("{0:.1f}", floorCycles(*row.entry->transfer)), row.entry->op,
+         plan->strategy.str(),
+         advice.empty() ? ""
+                        : formatted("{0:.1f}", advice[0].cost.throughputCycles),
+         printable(row.entry->id + "  " + lines.origin(row.entry->line))});
+  }
+  if (table.size() > 1)
+    printTable(table, llvm::outs());
+}
+
+void printText(ArrayRef<Row> rows, const SourceLines &lines) {
+  if (rows.size() > 1)
+    printRanking(rows, lines);
+  llvm::DenseMap<const Pictured *, const TransferEntry *> printed;
+  for (auto [entry, explanation] : rows) {
+    if (!explanation)
+      continue;
+    if (entry->line)
+      llvm::outs() << "\n==== " << printable(entry->id) << '\n'
+                   << printable(lines.text(entry->line)) << "\n\n";
+    auto [first, isNew] = printed.try_emplace(explanation, entry);
+    if (isNew)
+      llvm::outs() << describe(*entry->transfer, *explanation);
+    else
+      llvm::outs() << "The same as " << printable(first->second->id) << '\n';
+  }
+}
+
+Status writeReport(ArrayRef<Row> rows, const ExplainCommand &command,
+                   const SourceLines &lines) {
+  const std::vector<std::string> &files = command.request.files;
+  Page page(files.empty() ? "" : llvm::sys::path::filename(files.front()));
+  // The number of each run on the page, or why it is not there.
+  llvm::DenseMap<const Pictured *, std::expected<size_t, std::string>> runs;
+  auto runOf = [&](const Pictured &pictured) {
+    auto [known, isNew] =
+        runs.try_emplace(&pictured, std::unexpected(pictured.whyNoPicture));
+    if (isNew && !pictured.run.empty()) {
+      Expected<size_t> number = page.addRun(pictured.run);
+      if (number)
+        known->second = *number;
+      else
+        known->second = std::unexpected(llvm::toString(number.takeError()));
+    }
+    return known->second;
+  };
+  for (const Row &row : rows)
+    page.addEntry([&](llvm::json::OStream &json) {
+      addRow(row, command, lines, json);
+      json.attribute("source", jsonText(lines.text(row.entry->line)));
+      if (!row.explanation)
+        return;
+      std::string text = describe(*row.entry->transfer, *row.explanation);
+      if (auto run = runOf(*row.explanation))
+        json.attribute("run", *run);
+      else if (!run.error().empty())
+        text += "\nThere is no picture: " + run.error() + ".\n";
+      json.attribute("text", text);
+    });
+  return writeFile(command.page, page.html());
+}
+
+Status printSharedLayout(const TransferEntry &entry, StringRef sourceText) {
+  if (!entry.transfer)
+    return fail(entry.error);
+  Expected<TensorType> best = bestSharedLayout(*entry.transfer);
+  if (!best)
+    return fail(best.takeError());
+  llvm::outs() << printType(
+                      *best,
+                      llvm::cantFail(WrittenType::read(sourceText)).element)
+               << '\n';
+  return Status::Done;
+}
+
+} // namespace
+
+Status ExplainCommand::run() {
+  Inputs inputs = readInputs(request);
+  const TransferEntries &entries = inputs.entries;
+  Status status = inputs.status;
+  if (sharedLayout)
+    return printSharedLayout(entries.front(), request.from);
+  if (entries.empty() && status != Status::Done)
+    return status;
+  SourceLines lines(inputs.details.text);
+
+  EntryJobs<Pictured> jobs(
+      entries, request,
+      std::bind_back(explainOne, std::cref(*this), request.proving.options()));
+  std::vector<Row> rows;
+  for (const TransferEntry &entry : entries)
+    rows.push_back({&entry, entry.transfer ? &jobs.wait(entry) : nullptr});
+
+  if (json)
+    for (const Row &row : rows)
+      printJsonLine(
+          [&](llvm::json::OStream &out) { addRow(row, *this, lines, out); });
+  sortCostliestFirst(rows);
+  bool isBadPair = request.files.empty() && !entries.front().transfer;
+  if (!page.empty() && !isBadPair)
+    status = std::max(status, writeReport(rows, *this, lines));
+  else if (!json)
+    printText(rows, lines);
+  for (const Row &row : rows)
+    if (Judgement judgement = row.judgement(); !judgement.proved())
+      status = std::max(status, fail(*row.entry, judgement));
+  reportOtherMoves(inputs, "priced");
+  return status;
+}
+
+void addExplain(CLI::App &app, Status &status) {
+  auto [explain, command] = addCommand<ExplainCommand>(
+      app, "explain", "Say what a transfer moves, costs, and could save",
+      status);
+  CLI::Option *files = addRequestOptions(*explain, command->request);
+  files->expected(1);
+  CLI::Option *json =
+      explain->add_flag("--json", command->json,
+                        "Print a JSON object on a line for each transfer");
+  CLI::Option *page = addPageOption(*explain, command->page);
+  explain
+      ->add_flag("--no-plan", command->noPlan,
+                 "Give only the movement and the floor")
+      ->excludes(page);
+  explain
+      ->add_flag("--shared-layout", command->sharedLayout,
+                 "Print only the best shared type to write from --from and "
+                 "read into --to")
+      ->excludes(files, json, page);
+  explain->footer(example(R"(explain --from "$SRC" --to "$DST" --target sm_90
+  relayout explain examples/attention.ttgir --html report.html)"));
+}
+
+} // namespace relayout::tools
