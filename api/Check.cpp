@@ -26,14 +26,28 @@ Expected<Specification> parseCopy(const CheckClaim &claim) {
 
 } // namespace
 
+Expected<ptx::Setting> parseSetting(StringRef text, StringRef option) {
+  auto [parameter, value] = text.split('=');
+  if (parameter.trim().empty() || value.trim().empty())
+    return makeError("{} takes PARAMETER=VALUE, as in 4=1024; found '{}'",
+                     option, text);
+  return ptx::Setting{parameter.trim().str(), value.trim().str()};
+}
+
 Judgement check(StringRef ptx, StringRef name, const CheckClaim &claim,
                 const ptx::CheckOptions &options) {
   auto inFile = [&](Expected<Verdict> verdict) {
     Judgement judgement = Judgement::of(std::move(verdict));
     if (judgement.status == Judgement::Status::Invalid)
       judgement.message.insert(0, formatted("{}: error: ", name));
+    if (judgement.status == Judgement::Status::Refuted &&
+        judgement.findings.empty())
+      judgement.findings = {
+          {judgement.fault, judgement.message, judgement.witness}};
     return judgement;
   };
+  if (claim.isEmpty())
+    return inFile(ptx::checkKernel(ptx, options));
   if (!claim.copy.empty()) {
     Expected<Specification> copy = parseCopy(claim);
     return copy ? inFile(ptx::checkCopy(ptx, *copy, options))

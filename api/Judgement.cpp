@@ -8,8 +8,12 @@ Judgement Judgement::of(Expected<Verdict> verdict) {
   Status status = verdict->timedOut ? Status::TimedOut : Status::Undecided;
   if (verdict->status != Verdict::Status::Unknown)
     status = verdict->proved() ? Status::Proved : Status::Refuted;
-  return {status, std::move(verdict->message), verdict->fault,
-          std::move(verdict->witness)};
+  return {status,
+          std::move(verdict->message),
+          verdict->fault,
+          std::move(verdict->witness),
+          std::move(verdict->findings),
+          std::move(verdict->assumptions)};
 }
 
 StringRef Judgement::verdict() const {

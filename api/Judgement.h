@@ -27,6 +27,10 @@ struct Judgement {
   /// If refuted.
   Fault fault = Fault::None;
   Witness witness;
+  /// For a kernel: each distinct fault, the first of which is the one above.
+  std::vector<Finding> findings;
+  /// For a kernel: its launch, and what else the verdict takes for granted.
+  std::vector<std::string> assumptions;
 
   static Judgement of(Expected<Verdict> verdict);
   static Judgement invalid(std::string why) {

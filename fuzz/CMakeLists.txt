@@ -1,4 +1,5 @@
-relayout_library(fuzz *)
+relayout_library(fuzz * kernels/*)
+target_compile_definitions(relayout_fuzz PRIVATE RELAYOUT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(relayout_fuzz PUBLIC relayout::lowering relayout::verify)
 
 # Every build compiles the targets, so that the linters see them.
@@ -24,6 +25,7 @@ endfunction()
 relayout_fuzzer(Algebra 3000)
 relayout_fuzzer(Lowering 500)
 relayout_fuzzer(Mutants 500)
+relayout_fuzzer(Kernel 200)
 relayout_fuzzer(Tma 500)
 relayout_fuzzer(Type 10000 fuzz-text)
 relayout_fuzzer(Ttgir 3000 fuzz-text)

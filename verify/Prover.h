@@ -12,7 +12,7 @@
 
 namespace relayout {
 namespace smt {
-class Solver;
+class Context;
 } // namespace smt
 
 /// Keeps Z3 running between proofs: starting it takes several times as long as
@@ -24,7 +24,7 @@ public:
   ~SolverPool();
 
 private:
-  friend class smt::Solver;
+  friend class smt::Context;
   struct Idle;
   std::unique_ptr<Idle> idle;
 };

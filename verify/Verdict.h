@@ -27,6 +27,10 @@ enum class Fault {
   /// The entry or exit barrier is too weak for a neighbour in the same scratch,
   /// or a CTA is accessed that may not have started or may have moved on.
   Contract,
+  /// A generic access and an asynchronous one have no proxy fence between them.
+  Proxy,
+  /// A wait may never end, or an op is in flight when its CTA exits.
+  Deadlock,
 };
 
 /// Where a fault shows. A field that does not apply is empty.
@@ -43,6 +47,15 @@ struct Witness {
   std::optional<uint64_t> byte;
 };
 
+/// One fault of a kernel.
+struct Finding {
+  Fault fault;
+  std::string message;
+  Witness witness;
+  /// For each of the witness's lines, the source's as "FILE:LINE", or empty.
+  std::vector<std::string> sources;
+};
+
 struct Verdict {
   enum class Status { Proved, Refuted, Unknown };
 
@@ -53,7 +66,20 @@ struct Verdict {
   Witness witness;
   /// Whether it is unknown because the time ran out.
   bool timedOut = false;
+  /// For a kernel: every distinct fault, of which the fields above are the
+  /// first.
+  std::vector<Finding> findings;
+  /// For a kernel: its launch, and what else the verdict takes for granted.
+  std::vector<std::string> assumptions;
 
+  /// Makes it a refutation, if it is none yet.
+  void add(Finding finding) {
+    if (findings.empty())
+      *this = {Status::Refuted,       finding.fault, finding.message,
+               finding.witness,       false,         {},
+               std::move(assumptions)};
+    findings.push_back(std::move(finding));
+  }
   bool proved() const { return status == Status::Proved; }
 };
 

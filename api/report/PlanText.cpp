@@ -6,8 +6,8 @@ namespace relayout::report {
 
 StringRef faultName(Fault fault) {
   static constexpr StringRef names[] = {
-      "none",          "wrong_value", "unwritten_read", "race",
-      "out_of_bounds", "misaligned",  "divergence",     "contract"};
+      "none",       "wrong_value", "unwritten_read", "race",  "out_of_bounds",
+      "misaligned", "divergence",  "contract",       "proxy", "deadlock"};
   return names[std::to_underlying(fault)];
 }
 

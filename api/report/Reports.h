@@ -17,6 +17,10 @@ StringRef faultName(Fault fault);
 
 /// `verdict` and, where they apply, `message`, `fault` and the witness.
 void addJudgement(llvm::json::OStream &json, const Judgement &judgement);
+/// The same, with a kernel's findings and assumptions.
+void addCheck(llvm::json::OStream &json, const Judgement &judgement);
+/// The verdict on a kernel and its findings, in lines.
+std::string describeCheck(const Judgement &judgement);
 void addWitness(llvm::json::OStream &json, const Witness &witness);
 /// The strategy, the predicted cycles and every field of the Work.
 void addPlanFigures(llvm::json::OStream &json, const Plan &plan,

@@ -78,7 +78,7 @@ TEST(Nvcc, HandWrittenKernels) {
   EXPECT_HAS(outcome(ragged, {"ragged", {16, 16}, {}, {19, 37}}), "refuted");
   EXPECT_HAS(outcome(ragged, {"racy", {16, 16}, {}, {20, 37}}),
              "refuted: race");
-  EXPECT_HAS(outcome(ragged, {"ragged", {16, 16}}), "was given no value");
+  EXPECT_HAS(outcome(ragged, {"ragged", {16, 16}}), "with --arguments 2=VALUE");
 
   auto doubles = Specification::ofCopy({200}, 64);
   EXPECT_EQ(outcome(doubles, {"strided", {96}, 1600, {200}}), "proved");
@@ -87,8 +87,9 @@ TEST(Nvcc, HandWrittenKernels) {
   auto words = Specification::ofCopy({32}, 32);
   EXPECT_EQ(outcome(transposed({32, 4}, 8), {"bytes", {32}}), "proved");
   EXPECT_EQ(outcome(words, {"shifted", {32}}), "proved");
-  EXPECT_HAS(outcome(words, {"scaled", {32}}), "add.f32 is not modelled");
-  EXPECT_HAS(outcome(words, {}), "name one of the kernels in the PTX: ragged");
+  EXPECT_HAS(outcome(words, {"scaled", {32}}), "add.f32 gives a value");
+  EXPECT_HAS(outcome(words, {}),
+             "name one of the kernels in the PTX, with --entry:\n  ragged");
 }
 
 /// Proves the function and, for a conversion, the test kernel.
@@ -186,7 +187,7 @@ TEST_F(EmittedKernel, AcrossCtas) {
   EXPECT_HAS(outcomeWith("ld.shared::cluster", "ld.shared"),
              "not within a known buffer");
   EXPECT_HAS(outcomeWith(".reqnctapercluster 2", ".reqnctapercluster 4"),
-             ".reqnctapercluster is not 2");
+             "the cluster must be 4");
 }
 
 TEST_F(EmittedKernel, OnAGroupOfWarps) {

@@ -73,23 +73,24 @@ TEST(TestKernel, StoresOfDifferentRoundsRace) {
   auto outcome = [&](const std::string &entryBarrier) {
     std::string text = R"(.entry convert(.param .u64 in, .param .u64 out,
         .param .u32 rounds, .param .u32 key) {
-      .reg .b32 t, s, d, n, k, own, other; .reg .b64 p; .reg .pred more;
+      .reg .b32 t, g, s, d, n, k, own, other; .reg .b64 p; .reg .pred more;
       .shared .align 16 .b8 tile[128]; mov.u32 t, %tid.x; mov.u32 own, tile;
       mad.lo.u32 own, t, 4, own; xor.b32 other, own, 4;
       ld.param.u32 n, [rounds]; ld.param.u32 k, [key]; ld.param.u64 p, [in];
-      mad.wide.u32 p, t, 4, p; ld.global.b32 s, [p];
+      mov.u32 g, %ctaid.x; mad.lo.u32 g, g, 32, t; mad.wide.u32 p, g, 4, p;
+      ld.global.b32 s, [p];
       Round: )" + entryBarrier +
                        R"(
       st.shared.b32 [own], s; ld.shared.b32 d, [own]; bar.sync 0;
       shfl.sync.bfly.b32 s, d, 1, 31, -1; st.shared.b32 [other], s;
       add.u32 s, d, k; sub.u32 n, n, 1; setp.ne.u32 more, n, 0; @more bra Round;
-      ld.param.u64 p, [out]; mad.wide.u32 p, t, 4, p; st.global.b32 [p], d; })";
+      ld.param.u64 p, [out]; mad.wide.u32 p, g, 4, p; st.global.b32 [p], d; })";
     return outcomeOf([&](const ptx::CheckOptions &with) {
       return ptx::checkTestKernel(text, transfer, with);
     });
   };
   EXPECT_EQ(outcome("bar.sync 0;"), "proved");
-  EXPECT_HAS(outcome(""), "refuted: with two rounds: race");
+  EXPECT_HAS(outcome(""), "refuted: with any number of rounds: race");
 }
 
 } // namespace

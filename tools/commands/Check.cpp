@@ -65,13 +65,16 @@ Status CheckCommand::run() {
                              : Judgement::of(text.takeError());
 
   Status status = statusOf(judgement);
-  if (json)
+  if (json) {
     printJsonLine(
-        [&](llvm::json::OStream &out) { addJudgement(out, judgement); });
-  else if (status != Status::Invalid)
-    llvm::outs() << judgement.verdict()
-                 << (judgement.message.empty() ? "" : ": ") << judgement.message
-                 << "\n";
+        [&](llvm::json::OStream &out) { report::addCheck(out, judgement); });
+  } else if (status != Status::Invalid) {
+    llvm::outs() << describeCheck(judgement);
+    if (claim.isEmpty())
+      llvm::outs() << "assumed:\n  " << listed(judgement.assumptions, "\n  ")
+                   << "\n";
+  }
+
   if (status == Status::Invalid)
     return fail(judgement.message);
   if (judged)
@@ -81,7 +84,8 @@ Status CheckCommand::run() {
 
 void addCheck(CLI::App &app, Status &status) {
   auto [check, command] = addCommand<CheckCommand>(
-      app, "check", "Prove a PTX kernel from any compiler", status);
+      app, "check", "Prove a PTX kernel free of races, or a right copy",
+      status);
   check->add_option("FILE", command->file, "PTX; - for standard input")
       ->type_name("")
       ->required();
@@ -101,10 +105,6 @@ void addCheck(CLI::App &app, Status &status) {
           ->type_name("TENSOR");
   from->needs(to)->excludes(copy);
   to->needs(from);
-  check->parse_complete_callback([from, copy] {
-    if (from->empty() && copy->empty())
-      throw CLI::RequiredError("--copy, or --from and --to,");
-  });
   addList(*check, "--permute", command->claim.axisOrder,
           "The source's axes as the copy orders them; 1,0 transposes")
       ->type_name("AXES")
@@ -112,27 +112,26 @@ void addCheck(CLI::App &app, Status &status) {
 
   ptx::CheckOptions &options = command->options;
   check
-      ->add_option("--scratch", options.sharedBytes,
-                   "The dynamic shared memory; by default, as the first line "
-                   "says or else as much as is touched")
-      ->type_name("BYTES");
-  addList(*check, "--threads", options.threads,
-          "The CTA's size, if there is no .reqntid")
-      ->type_name("X,Y,Z");
-  addList(*check, "--arguments", options.integers,
-          "The integers that a copy takes after its two pointers")
+      ->add_option("--input", options.input,
+                   "The pointer that a copy reads; 0 by default")
+      ->type_name("PARAMETER")
       ->needs(copy);
   check
-      ->add_option("--entry", options.kernel,
-                   "The kernel, if the file has several")
-      ->type_name("NAME");
+      ->add_option("--output", options.output,
+                   "The pointer that it writes; 1 by default")
+      ->type_name("PARAMETER")
+      ->needs(copy);
+  addLaunchOptions(*check, options);
+  check->get_option("--arguments")->excludes(from);
   addWarpGroupOptions(*check, options.group);
   check->get_option("--first-warp")->needs(from);
   addTimeoutOption(*check, command->proving);
   addQueryOption(*check, command->proving);
   addPageOption(*check, command->page);
   check->add_flag("--json", command->json, "Print one JSON object");
-  check->footer(example(R"(check convert.ptx --from "$SRC" --to "$DST"
+  check->footer(
+      example(R"(check kernel.ptx --grid 8,8 --scratch 16384 --arguments 3=1024
+  relayout check convert.ptx --from "$SRC" --to "$DST"
   relayout check transpose.ptx --copy 32x32xf32 --permute 1,0 --threads 32,8)"));
 }
 

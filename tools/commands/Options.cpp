@@ -69,6 +69,56 @@ void addQueryOption(CLI::App &app, Proving &proving) {
       ->type_name("PATH");
 }
 
+void addLaunchOptions(CLI::App &app, ptx::CheckOptions &options) {
+  app.add_option("--entry", options.kernel,
+                 "The kernel, if the file has several")
+      ->type_name("NAME");
+  addList(app, "--threads", options.threads,
+          "The CTA's size, if there is no .reqntid")
+      ->type_name("X,Y,Z");
+  addList(app, "--grid", options.grid,
+          "The grid in CTAs, if the kernel reads its place in it")
+      ->type_name("X,Y,Z");
+  addList(app, "--cluster", options.cluster,
+          "The cluster in CTAs, if there is no .reqnctapercluster")
+      ->type_name("X,Y,Z");
+  app.add_option("--scratch", options.sharedBytes,
+                 "The dynamic shared memory; by default, as the first line "
+                 "says or else as much as is touched")
+      ->type_name("BYTES");
+  auto addSettings = [&](const std::string &name,
+                         std::vector<ptx::Setting> &settings,
+                         const std::string &description) {
+    auto take = [&options, &settings,
+                 name](const std::vector<std::string> &given) {
+      for (StringRef text : given) {
+        if (int64_t integer = 0;
+            &settings == &options.arguments &&
+            !text.trim().getAsInteger(text.contains_insensitive("0x") ? 0 : 10,
+                                      integer))
+          options.integers.push_back(integer);
+        else if (Error error =
+                     parseSetting(text, name).moveInto(settings.emplace_back()))
+          throw CLI::ValidationError(llvm::toString(std::move(error)));
+      }
+    };
+    return app
+        .add_option_function<std::vector<std::string>>(name, take, description)
+        ->delimiter(',')
+        ->allow_extra_args(false);
+  };
+  addSettings("--arguments", options.arguments,
+              "Values, by position from 0 or by name; a plain list fills the "
+              "parameters that are no pointers")
+      ->type_name("PARAMETER=VALUE,...");
+  addSettings("--box", options.boxes,
+              "The bytes of one copy through a tensor map that the host made")
+      ->type_name("PARAMETER=BYTES");
+  addSettings("--size", options.sizes,
+              "The size of a global buffer, to check its bounds")
+      ->type_name("PARAMETER=BYTES");
+}
+
 void addWarpGroupOptions(CLI::App &app, std::optional<WarpGroup> &group) {
   auto add = [&](const std::string &name, unsigned WarpGroup::*field,
                  const std::string &description) {

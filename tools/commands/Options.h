@@ -3,6 +3,8 @@
 #ifndef RELAYOUT_TOOLS_COMMANDS_OPTIONS_H
 #define RELAYOUT_TOOLS_COMMANDS_OPTIONS_H
 
+#include "relayout/api/Check.h"
+
 #include "Request.h"
 
 #include <CLI/CLI.hpp>
@@ -51,6 +53,8 @@ void addTimeoutOption(CLI::App &app, Proving &proving);
 void addQueryOption(CLI::App &app, Proving &proving);
 void addScratchOption(CLI::App &app, PlanOptions &planning);
 void addWarpGroupOptions(CLI::App &app, std::optional<WarpGroup> &group);
+/// How a kernel is launched.
+void addLaunchOptions(CLI::App &app, ptx::CheckOptions &options);
 /// Returns the option for the files.
 CLI::Option *addRequestOptions(CLI::App &app, Request &request);
 

@@ -4,20 +4,7 @@
 
 #include "relayout/verify/smt/Solver.h"
 
-#include <mutex>
-#include <z3++.h>
-
-namespace relayout {
-
-struct SolverPool::Idle {
-  std::mutex mutex;
-  std::vector<std::unique_ptr<z3::context>> contexts;
-};
-
-SolverPool::SolverPool() : idle(std::make_unique<Idle>()) {}
-SolverPool::~SolverPool() = default;
-
-} // namespace relayout
+#include "relayout/verify/smt/Context.h"
 
 namespace relayout::smt {
 namespace {
@@ -28,9 +15,6 @@ using std::chrono::milliseconds;
 [[noreturn]] void giveUp(std::string reason, bool timedOut = false) {
   throw Stop{{.message = std::move(reason), .timedOut = timedOut}};
 }
-
-/// z3++ 4.8 leaks the old value on a move assignment, so this one copies.
-void assign(z3::expr &target, const z3::expr &value) { target = value; }
 
 z3::expr apply(Operator kind, const z3::expr &left, const z3::expr &right) {
   auto asBit = [&](const z3::expr &holds) {
@@ -79,17 +63,8 @@ public:
     for (Term claim : claims)
       failures.push_back(bit(claim, 0) == zero);
     z3::solver solver = tactic.mk_solver();
-    solver.set("timeout",
-               unsigned(std::min<int64_t>(timeout.count(), 1 << 30)));
-    // Otherwise Z3 takes the signal, and the process never hears of it.
-    solver.set("ctrl_c", false);
     solver.add(mk_or(failures));
-    if (queries)
-      *queries << "(set-logic QF_BV)\n"
-               << Z3_solver_to_string(context, solver)
-               << "(check-sat)\n(reset)\n";
-
-    z3::check_result result = solver.check();
+    z3::check_result result = solve(solver, "QF_BV", timeout, queries);
     if (result == z3::unsat)
       return std::nullopt;
     if (result == z3::unknown) {
@@ -105,30 +80,6 @@ public:
   }
 
 private:
-  /// A context, from the pool and back to it if there is one.
-  struct Lease {
-    explicit Lease(SolverPool *pool) : pool(pool) {
-      if (pool) {
-        std::lock_guard lock(pool->idle->mutex);
-        if (auto &contexts = pool->idle->contexts; !contexts.empty()) {
-          context = std::move(contexts.back());
-          contexts.pop_back();
-        }
-      }
-      if (!context)
-        context = std::make_unique<z3::context>();
-    }
-    ~Lease() {
-      if (!pool)
-        return;
-      std::lock_guard lock(pool->idle->mutex);
-      pool->idle->contexts.push_back(std::move(context));
-    }
-
-    SolverPool *pool;
-    std::unique_ptr<z3::context> context;
-  };
-
   z3::expr variable(unsigned index) {
     return context.bv_const(("x" + std::to_string(index)).c_str(), 1);
   }
@@ -198,8 +149,8 @@ private:
     return result;
   }
 
-  Lease lease;
-  z3::context &context = *lease.context;
+  Context lease;
+  z3::context &context = *lease;
   // Not "sat", which costs some milliseconds a query however small.
   z3::tactic tactic = z3::tactic(context, "simplify") &
                       z3::tactic(context, "bit-blast") &

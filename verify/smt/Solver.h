@@ -1,4 +1,4 @@
-// The only door to Z3.
+// The prover's door to Z3.
 
 #ifndef RELAYOUT_VERIFY_SMT_SOLVER_H
 #define RELAYOUT_VERIFY_SMT_SOLVER_H
