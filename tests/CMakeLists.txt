@@ -17,21 +17,26 @@ endfunction()
 relayout_test(api relayout::api relayout::emit relayout::fuzz)
 relayout_test(core relayout::core)
 relayout_test(emit relayout::emit relayout::fuzz)
-relayout_test(kernel relayout::fuzz)
+relayout_test(kernel relayout::api relayout::fuzz)
 relayout_test(lowering relayout::fuzz)
 relayout_test(proofs relayout::lowering relayout::verify)
 relayout_test(ptx relayout::emit relayout::fuzz)
 relayout_test(simulator relayout::fuzz)
 
-# These take minutes, and run only under `ctest -C long -L long`.
-foreach(test Mutants.DISABLED_CheckersAgreeOnMany Permutations.DISABLED_Of8Bits
-    Permutations.DISABLED_Of16Bits Permutations.DISABLED_Of32Bits)
-  string(REPLACE DISABLED_ "" name ${test})
-  add_test(NAME ${name} CONFIGURATIONS long
-    COMMAND simulator-tests --gtest_also_run_disabled_tests --gtest_filter=${test})
-  set_tests_properties(${name} PROPERTIES LABELS long TIMEOUT 7200)
-endforeach()
 relayout_test(prover relayout::lowering relayout::verify)
+
+# relayout_long_tests(FOLDER TEST...) adds disabled tests to `ctest -C long -L long`. They take minutes.
+function(relayout_long_tests folder)
+  foreach(test IN LISTS ARGN)
+    string(REPLACE . .DISABLED_ filter ${test})
+    add_test(NAME ${test} CONFIGURATIONS long
+      COMMAND ${folder}-tests --gtest_also_run_disabled_tests --gtest_filter=${filter})
+    set_tests_properties(${test} PROPERTIES LABELS long TIMEOUT 7200)
+  endforeach()
+endfunction()
+relayout_long_tests(simulator Mutants.CheckersAgreeOnMany Permutations.Of8Bits Permutations.Of16Bits
+  Permutations.Of32Bits)
+relayout_long_tests(kernel Schedules.AgreeOnManyRandomKernels Schedules.AgreeOnManyMutants)
 
 add_test(NAME benchmark-runs
   COMMAND relayout-bench ${PROJECT_SOURCE_DIR}/examples/attention.ttgir --benchmark_min_time=0)

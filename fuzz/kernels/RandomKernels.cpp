@@ -81,7 +81,7 @@ private:
   /// Leaves in %a the start of a buffer, which may change with the iteration.
   void buffer() {
     line("rem.u32 %a, %i, {}; mad.lo.u32 %a, %a, {}, %s;",
-         choices.between(1, 3), bufferBytes);
+         choices.between(1, isInOpenLoop ? 2 : 3), bufferBytes);
     if (spoils())
       line("mad.lo.u32 %a, %i, {}, %a;", choices.oneIn(4) ? 2 : 256);
   }
@@ -94,9 +94,10 @@ private:
     case 1:
       return line("xor.b32 %x, %t, {};", choices.below(threads));
     case 2:
-      return line("add.u32 %x, %t, %i; and.b32 %x, %x, {};", threads - 1);
+      return line("add.u32 %x, %t, {}; and.b32 %x, %x, {};",
+                  isInOpenLoop ? "5" : "%i", threads - 1);
     case 3:
-      return line("xor.b32 %x, %t, %u; and.b32 %x, %x, {};", threads - 1);
+      return line("and.b32 %x, %u, 1; xor.b32 %x, %x, %t;");
     case 4:
       return line("shr.u32 %x, %t, {};", choices.between(1, 6));
     case 5:
@@ -251,7 +252,9 @@ private:
     line("mov.u32 %n{}, %i; mov.u32 %i, 0; setp.eq.u32 %p, {}, 0; @%p bra L{}; "
          "L{}:",
          depth, trips, end, top);
-    block(depth + 1 + (trips == "%u"));
+    bool wasInOpenLoop = std::exchange(isInOpenLoop, trips == "%u");
+    block(depth + 1 + isInOpenLoop);
+    isInOpenLoop = wasInOpenLoop;
     line("add.u32 %i, %i, 1; setp.lt.u32 %p, %i, {}; @%p bra L{}; L{}: mov.u32 "
          "%i, %n{};",
          trips, top, end, depth);
@@ -304,6 +307,8 @@ private:
   unsigned threads, ctas, bufferBytes, dropsOneIn;
   unsigned labels = 1;
   bool isIntact = true;
+  /// Whether the innermost loop's end depends on data.
+  bool isInOpenLoop = false;
   std::string text;
 };
 

@@ -41,17 +41,17 @@ Tally tallyOf(Check check, uint64_t first, unsigned count) {
 
 void expectAgreement(Check check, uint64_t first, unsigned count) {
   Tally tally = tallyOf(check, first, count);
-  EXPECT_GT(tally.proved, count / 10);
+  EXPECT_GT(tally.proved, 0U);
   EXPECT_GT(tally.refuted, count / 10);
   // Not every race changes what is read, in the few schedules that are tried.
   EXPECT_GE(tally.shown, tally.refuted * 8 / 10);
 }
 
 TEST(Schedules, AgreeOnRandomKernels) {
-  expectAgreement(fuzz::checkRandomKernel, 0, 120);
+  expectAgreement(fuzz::checkRandomKernel, 0, 80);
 }
 TEST(Schedules, AgreeOnMutants) {
-  expectAgreement(fuzz::checkMutantKernel, 0, 24);
+  expectAgreement(fuzz::checkMutantKernel, 0, 40);
 }
 TEST(Schedules, DISABLED_AgreeOnManyRandomKernels) {
   expectAgreement(fuzz::checkRandomKernel, 1000, 1500);

@@ -32,12 +32,15 @@ StringRef howToWait(const Event &event) {
   return ways[std::to_underlying(event.agent)];
 }
 
-const PerThread &Run::nameOfPart(const Event &event, unsigned part) const {
-  if (event.names.empty())
+const PerThread &Run::nameOfPart(const Event &event, unsigned part,
+                                 bool ignoresFusion) const {
+  auto &names = event.names[ignoresFusion];
+  if (names.empty())
     for (const Value &value :
          llvm::concat<const Value>(event.values, event.copied))
-      event.names.push_back(terms.nameOf(value));
-  return event.names[part];
+      names.push_back(ignoresFusion ? terms.looseNameOf(value)
+                                    : terms.nameOf(value));
+  return names[part];
 }
 
 bool Run::copyTheSame(const Conflict &conflict) {
@@ -58,7 +61,8 @@ bool Run::copyTheSame(const Conflict &conflict) {
           nameOfPart(*first, 2)[one] == nameOfPart(*second, 2)[other]);
 }
 
-std::optional<Relation> Run::findDifference(const Conflict &conflict) {
+std::optional<Relation> Run::findDifference(const Conflict &conflict,
+                                            bool ignoresFusion) {
   struct Byte {
     const Value *value;
     unsigned thread, number;
@@ -72,9 +76,10 @@ std::optional<Relation> Run::findDifference(const Conflict &conflict) {
              number = held % partBytes;
     const Value &value = event.values[held / partBytes];
     return Byte{&value, thread, number,
-                value.term
-                    ? nameOfPart(event, held / partBytes)[thread] + number
-                    : value.offset[thread] >> 8 * number & 0xFF};
+                value.term ? nameOfPart(event, held / partBytes,
+                                        ignoresFusion)[thread] +
+                                 number
+                           : value.offset[thread] >> 8 * number & 0xFF};
   };
   // In different families, the narrower may lie at any aligned place in the
   // wider.
@@ -146,9 +151,13 @@ void Run::addOverlap(const Conflict &conflict, Scenario &scenario) {
                event.place.offset.offset[party.thread] + start},
               party.thread};
     size = end - start;
+    return std::pair(event.form.family[party.thread],
+                     event.form.constant[party.thread] + start);
   };
-  span(conflict.earlier, overlap.left, overlap.a);
-  span(conflict.later, overlap.right, overlap.b);
+  auto [family, constant] = span(conflict.earlier, overlap.left, overlap.a);
+  auto [otherFamily, otherConstant] =
+      span(conflict.later, overlap.right, overlap.b);
+  overlap.distance = mix(otherFamily - family, otherConstant - constant);
 }
 
 void Run::examine(const Conflict &conflict) {
@@ -171,7 +180,11 @@ void Run::examine(const Conflict &conflict) {
       (areCopies && copyTheSame(conflict)))
     return;
   std::optional<Relation> difference =
-      areStores ? findDifference(conflict) : std::nullopt;
+      areStores ? findDifference(conflict, false) : std::nullopt;
+  // In a sum over lanes, each may fuse its own product with the first addition.
+  if (difference && !(difference = findDifference(conflict, true)))
+    assumptions.insert("Stores count as the same if they differ only in "
+                       "whether a multiply-add is fused.");
   if ((areStores && !difference) || isAnonymous(first->condition) ||
       isAnonymous(second->condition))
     return;
@@ -212,8 +225,19 @@ void Run::answerPending() {
     for (const Relation &relation : questions.scenarios.front())
       dependence |= dependenceOf(relation.left.value) |
                     dependenceOf(relation.right.value);
-    if (questions.scenarios.size() > fewQuestions && !(dependence & ~OnGrid))
+    if (questions.scenarios.size() > fewQuestions &&
+        !(dependence & ~(OnGrid | OnGuess)))
       lessons.preferEnumerating(dependence, launch, clustersWorthRunning);
+    // Many pairs of threads ask the same of their addresses, if of nothing
+    // else.
+    std::vector<Scenario> overlaps;
+    for (auto [conflict, scenario] :
+         llvm::zip(questions.conflicts, questions.scenarios))
+      if (!conflict.bytes)
+        overlaps.push_back({scenario.back()});
+    if (overlaps.size() == questions.scenarios.size() &&
+        path.allows(overlaps).kind == Answer::No)
+      continue;
     Answer answer = path.allows(questions.scenarios);
     if (answer.kind != Answer::No)
       reportConflict(questions.conflicts[answer.scenario], answer);
@@ -229,7 +253,16 @@ void Run::reportConflict(const Conflict &conflict, Answer answer) {
   };
   unless(order.mayHaveForgotten(conflict.earlier, other),
          "a warp barrier under a condition on data may order them");
-  unless(hasFences && one != other && (pollers[one] || pollers[other]),
+  auto isVolatile = [](const Event &event) {
+    const auto *transfer = std::get_if<action::Transfer>(&event.step->action);
+    return transfer && transfer->isVolatile;
+  };
+  // A volatile load in a loop may be the very one that waits for the flag.
+  bool isFlag =
+      isVolatile(*first) && isVolatile(*second) &&
+      ((!first->writes && first->lap) || (!second->writes && second->lap));
+  unless(hasFences && one != other &&
+             (pollers[one] || pollers[other] || isFlag),
          "a flag in memory may order them, which is not modelled");
   unless(!conflict.bytes &&
              (first->extents.size() > 1 || second->extents.size() > 1),

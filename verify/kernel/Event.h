@@ -19,8 +19,12 @@ struct Event : Touch, llvm::RefCountedBase<Event> {
   Time time;
   /// Of the offset.
   Form form;
-  /// The names of `values` or of `copied`, once they are needed.
-  mutable SmallVector<PerThread, 0> names;
+  /// The names and the loose names of `values` or of `copied`, once they are
+  /// needed.
+  mutable std::array<SmallVector<PerThread, 0>, 2> names;
+
+  /// Equal for Events that differ only in their families. 0 until it is needed.
+  mutable uint64_t shape = 0;
 
   bool isCollective() const { return !extents.empty(); }
   /// The bytes at each address.

@@ -75,6 +75,7 @@ void Findings::report(Finding finding, ArrayRef<Culprit> culprits,
     return;
   if (answer.kind == Answer::Maybe) {
     doubted.insert(key);
+    results.doubtsLoop |= answer.isOfLoop;
     StringRef what = StringRef(finding.message).split(". ").first;
     return doubt(formatted("could neither rule out nor show this, since {}: {}",
                            answer.doubt, what),

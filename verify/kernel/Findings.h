@@ -20,6 +20,7 @@ struct Results {
   llvm::DenseSet<uint64_t> keys;
   /// The first thing that is neither ruled out nor shown.
   std::string doubt;
+  bool doubtsLoop = false;
   /// The first parameter whose value would settle a doubt.
   std::optional<Field> missing;
   /// Whether something was passed over because data was not followed.

@@ -106,6 +106,21 @@ std::optional<Form> Forms::ofLogic(const Term &term) const {
   }
   if (isDisjoint)
     return sum(of(value, term.bits), of(mask, term.bits));
+  // With x below 4, x ^ 13 is 12 + (x ^ 1): all threads have one of four
+  // unknowns.
+  if (uint64_t open = bits.getMaxValue().getZExtValue();
+      !staysLow && meaning != Meaning::And && open < unitVector(31)) {
+    Form form{
+        combine(terms.nameOf(value), mask.offset,
+                [&](uint64_t name, uint64_t other) {
+                  return mix(mix(name, term.operation->identity), other & open);
+                }),
+        of(ptx::known(combine(mask.offset, ~open, std::bit_and())), term.bits)
+            .constant};
+    form.stride = open & -open;
+    form.greatest = double(open);
+    return form;
+  }
   if (!staysLow)
     return std::nullopt;
   return of({value.term, combine(value.offset, mask.offset,
@@ -116,9 +131,30 @@ std::optional<Form> Forms::ofLogic(const Term &term) const {
             term.bits);
 }
 
+// Either 1024 * x + 4 or 1024 * y + 2052 is some multiple of 1024, plus 4.
+Form Forms::ofChoice(const Term &term) const {
+  Form first = of(term.operands[0], term.bits),
+       second = of(term.operands[1], term.bits);
+  if (first.pointers != second.pointers)
+    return atom(term);
+  Form form = first;
+  form.family = combine(terms.nameOf({&term}), first.constant, mix);
+  form.stride = std::gcd(first.stride, second.stride);
+  for (unsigned thread = 0; thread < terms.threads; ++thread) {
+    auto gap = int64_t(second.constant[thread] - first.constant[thread]);
+    form.stride = std::gcd(form.stride, gap < 0 ? -uint64_t(gap) : gap);
+    form.least = std::min(form.least, second.least + double(gap));
+    form.greatest = std::max(form.greatest, second.greatest + double(gap));
+  }
+  // A stride of 0 would say that there is no unknown part.
+  return form.stride ? form : first;
+}
+
 /// Whether its Form may be made of its operands'.
 static bool mayBeLinear(const Term &term) {
   using enum Meaning;
+  if (term.kind == Term::Choice)
+    return term.bits >= 32;
   return term.kind == Term::Apply && term.bits >= 32 &&
          term.operation->operands[0].bits >= 32 &&
          llvm::is_contained({Add, Subtract, Negate, Multiply, ShiftLeft,
@@ -129,6 +165,8 @@ static bool mayBeLinear(const Term &term) {
 Form Forms::ofTerm(const Term &term) const {
   if (!mayBeLinear(term))
     return atom(term);
+  if (term.kind == Term::Choice)
+    return ofChoice(term);
   ArrayRef<Value> operands = term.operands;
   unsigned bits = term.operation->operands[0].bits;
   Form first = of(operands.front(), bits), second = of(operands.back(), bits);

@@ -43,6 +43,7 @@ private:
   Form of(const Value &value, unsigned bits) const;
   Form ofTerm(const Term &term) const;
   std::optional<Form> ofLogic(const Term &term) const;
+  Form ofChoice(const Term &term) const;
   Form atom(const Term &term) const;
   Form sum(const Form &first, const Form &second) const;
   Form scaled(const Form &form, const PerThread &factor) const;

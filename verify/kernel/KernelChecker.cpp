@@ -61,6 +61,7 @@ void Checker::runOnce(const Launch &placed, Decisions &decisions,
         stuck.isOnData ? stuck.missing : path.missingParameter();
     if (path.allows(Scenario()).kind == Answer::No)
       return;
+    results.doubtsLoop |= stuck.isOnData;
     if (stuck.isOnData || missing)
       run.findings.doubt(std::move(stuck.why), missing);
     else if (refusal.empty())
@@ -91,6 +92,8 @@ void Checker::exploreWays(const Launch &placed) {
             llvm::map_range(results.findings, std::mem_fn(&Finding::fault)),
             Fault::Race))
       lessons.needNames(Terms::anonymous());
+    lessons.preferEnumerating(lessons.decisiveAxes, launch,
+                              ways > fewWays / 4 ? 4 * ways : 0);
     while (!decisions.empty() && !decisions.back().second)
       decisions.pop_back();
     if (decisions.empty())
@@ -117,6 +120,7 @@ void Checker::exploreGrid() {
 void Checker::learnAndExplore() {
   for (bool isDone = false; !isDone;) {
     results.doubt.clear();
+    results.doubtsLoop = false;
     try {
       exploreGrid();
       isDone = true;
@@ -130,20 +134,28 @@ void Checker::learnAndExplore() {
 
 Expected<KernelVerdict> Checker::check() {
   KernelVerdict verdict;
-  auto isOpen = [&] {
-    return results.findings.empty() && refusal.empty() && !results.missing &&
-           !results.doubt.empty();
+  auto doubtsGuess = [&] {
+    return refusal.empty() && !results.missing && results.doubtsLoop &&
+           lessons.hasGuessed;
   };
   try {
     learnAndExplore();
+    // What could have been known is better not guessed at.
+    if (doubtsGuess() && (lessons.decisiveAxes & ~lessons.enumeratedAxes ||
+                          lessons.shortening == Lessons::Shortening::On)) {
+      lessons.enumeratedAxes |= lessons.decisiveAxes;
+      lessons.shortening = Lessons::Shortening::Off;
+      lessons.hasGuessed = false;
+      learnAndExplore();
+    }
     // A doubt may come of guessing at a loop too soon, or be a fault that shows
     // only in a later iteration.
-    if (isOpen() && lessons.hasGuessed) {
+    if (doubtsGuess() && results.findings.empty()) {
       lessons.warmUp = 8;
       lessons.failedGuesses.clear();
       learnAndExplore();
     }
-    if (isOpen() && lessons.hasGuessed) {
+    if (doubtsGuess() && results.findings.empty()) {
       verdict.message = results.doubt;
       lessons.warmUp = 80;
       lessons.staysInLoops = true;

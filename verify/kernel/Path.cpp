@@ -18,7 +18,7 @@ struct Path::Solver {
   }
 
   z3::expr of(const Relation &relation) {
-    const auto &[kind, left, right, a, b] = relation;
+    const auto &[kind, left, right, a, b, distance] = relation;
     auto number = [&](uint64_t value) { return context.bv_val(value, 64); };
     auto byteOf = [&](const Sample &sample, uint64_t byte) {
       return encoding.of(sample.value, sample.thread, 8 * byte + 8)
@@ -60,17 +60,14 @@ Path::~Path() = default;
 
 uint64_t Path::nameOf(const Scenario &scenario) const {
   uint64_t name = 0;
-  for (const auto &[kind, left, right, a, b] : scenario) {
-    auto termOf = [&](const Sample &sample) {
-      return terms.nameOf({sample.value.term})[sample.thread];
+  for (const auto &[kind, left, right, a, b, distance] : scenario) {
+    auto of = [&](const Sample &sample) {
+      return kind == Relation::Overlap
+                 ? distance
+                 : mix(terms.nameOf({sample.value.term})[sample.thread],
+                       sample.value.offset[sample.thread]);
     };
-    uint64_t first = left.value.offset[left.thread],
-             second = right.value.offset[right.thread];
-    // Only the distance counts.
-    if (kind == Relation::Overlap)
-      second -= std::exchange(first, 0);
-    for (uint64_t part :
-         {uint64_t(kind), termOf(left), termOf(right), first, second, a, b})
+    for (uint64_t part : {uint64_t(kind), of(left), of(right), a, b})
       name = mix(name, part);
   }
   return name;
@@ -87,21 +84,26 @@ std::optional<Field> Path::missingParameter() const {
 void Path::qualify(Answer &answer, const Scenario &scenario) const {
   for (const Relation &relation : llvm::concat<const Relation>(scenario, facts))
     for (const Value *value : {&relation.left.value, &relation.right.value}) {
+      answer.isOfLoop |= dependenceOf(*value) & OnLoop;
       // To store what nobody has given is no fault of the launch.
       if (relation.kind != Relation::BytesDiffer && !answer.missing)
         answer.missing = missingFrom(*value);
       if (const Term *guess =
               answer.doubt.empty() ? blame(*value, OnGuess) : nullptr)
-        answer.doubt = formatted(
-            "it depends on a value from {}, which is not followed exactly",
-            guess->step->statement->place());
+        answer.doubt = guess->dependsOn & OnLoop
+                           ? formatted("it depends on a guess at the "
+                                       "iterations of the loop at line {}",
+                                       guess->step->statement->line)
+                           : formatted("it depends on a value from {}, which "
+                                       "is not followed exactly",
+                                       guess->step->statement->place());
     }
   if (answer.missing || !answer.doubt.empty())
     answer.kind = Answer::Maybe;
 }
 
 static bool holdsIn(Example &example, const Relation &relation) {
-  const auto &[kind, left, right, a, b] = relation;
+  const auto &[kind, left, right, a, b, distance] = relation;
   auto of = [&](const Sample &sample, unsigned bits) {
     return example.of(sample.value, sample.thread, bits);
   };
@@ -190,7 +192,8 @@ Answer Path::solve(ArrayRef<const Scenario *> scenarios,
   checkDeadline();
   if (result == z3::unknown)
     return {.kind = Answer::Maybe,
-            .doubt = "Z3 gave up: " + query.reason_unknown()};
+            .doubt = "Z3 gave up: " + query.reason_unknown(),
+            .isOfLoop = true};
 
   Answer answer;
   z3::model model = query.get_model();

@@ -41,6 +41,8 @@ struct Relation {
   Kind kind;
   Sample left, right;
   uint64_t a = 0, b = 0;
+  /// For an Overlap: equal where the two offsets are the same distance apart.
+  uint64_t distance = 0;
 
   static Relation holds(const Value &predicate, unsigned thread) {
     return {Is, {predicate, thread}, {}, 1};
@@ -58,6 +60,8 @@ struct Answer {
   uint64_t value = 0;
   /// For a Maybe: why it is no Yes.
   std::string doubt;
+  /// Whether it might be settled by guessing less at some loop.
+  bool isOfLoop = false;
   /// A parameter that would have to be given for it to be more than a Maybe.
   std::optional<Field> missing;
   /// The cluster, along the axes where that matters.

@@ -75,9 +75,11 @@ private:
   // ---- Conflicts.cpp
   void examine(const Conflict &conflict);
   /// Nothing if the two stores are seen to store the same.
-  std::optional<Relation> findDifference(const Conflict &conflict);
+  std::optional<Relation> findDifference(const Conflict &conflict,
+                                         bool ignoresFusion);
   bool copyTheSame(const Conflict &conflict);
-  const PerThread &nameOfPart(const Event &event, unsigned part) const;
+  const PerThread &nameOfPart(const Event &event, unsigned part,
+                              bool ignoresFusion = false) const;
   bool comeFromOtherData(const Sample &first, const Sample &second) const;
   void addOverlap(const Conflict &conflict, Scenario &scenario);
   void answerPending();

@@ -11,13 +11,14 @@ uint64_t Shadow::ownerOf(const Event &event, unsigned thread) const {
                                                     : event.place.cta[thread];
 }
 
-Shadow::Cell &Shadow::cellAt(uint64_t space, uint64_t number) {
-  constexpr size_t perPage = std::tuple_size_v<Page>;
-  if (std::pair key(space, number / perPage); !lastPage || key != lastKey) {
-    Page *&page = pageIndex[lastKey = key];
-    lastPage = page = page ? page : &pages.emplace_back();
+Shadow::Cell &Shadow::cellAt(uint64_t space, uint64_t number,
+                             unsigned perPage) {
+  if (std::pair key(space, number & -uint64_t(perPage));
+      !lastPage || key != lastKey) {
+    Cell *&page = pageIndex[lastKey = key];
+    lastPage = page = page ? page : pages.emplace_back(perPage).data();
   }
-  return (*lastPage)[number % perPage];
+  return lastPage[number & (perPage - 1)];
 }
 
 Shadow::Standing Shadow::standingOf(Party earlier, Party later) const {
@@ -40,7 +41,7 @@ Shadow::Standing Shadow::standingOf(Party earlier, Party later) const {
 }
 
 void Shadow::check(Records &records, Party later, uint64_t cell, uint16_t bytes,
-                   bool replaces) {
+                   bool replaces, Records *replaced) {
   bool hasEmpty = false;
   uint16_t uncompared = bytes;
   for (Record &record : records) {
@@ -66,8 +67,13 @@ void Shadow::check(Records &records, Party later, uint64_t cell, uint16_t bytes,
                 uint16_t(record.bytes & bytes)});
       // After a race that is reported, more of the same would say nothing new.
       if (replaces && (standing != Standing::OutOfOrder ||
-                       ignores(*earlier.event, *later.event)))
+                       ignores(*earlier.event, *later.event))) {
+        if (replaced)
+          append(*replaced,
+                 {record.event, record.thread, uint16_t(record.bytes & bytes)},
+                 /*areReplaced=*/true);
         record.bytes &= ~bytes;
+      }
     }
     hasEmpty |= !record.bytes;
   }
@@ -77,7 +83,7 @@ void Shadow::check(Records &records, Party later, uint64_t cell, uint16_t bytes,
 
 // A thread's access follows its own earlier one of the same kind, so only the
 // last need be kept. That is done whenever a list would have to grow.
-void Shadow::append(Records &records, Record record) const {
+void Shadow::append(Records &records, Record record, bool areReplaced) const {
   if (records.size() == records.capacity() && records.size() >= 7) {
     llvm::SmallDenseSet<uint64_t, 64> later;
     for (Record &each : llvm::reverse(records)) {
@@ -89,7 +95,8 @@ void Shadow::append(Records &records, Record record) const {
           uint32_t(each.thread) << 16 | each.bytes;
       if (isSettled(event) || later.contains(kind))
         each.bytes = 0;
-      else if (event.condition.isKnown() && (event.isAtomic || !event.writes))
+      else if (event.condition.isKnown() &&
+               (areReplaced || event.isAtomic || !event.writes))
         later.insert(kind);
     }
     llvm::erase_if(records, [](const Record &each) { return !each.bytes; });
@@ -102,6 +109,7 @@ void Shadow::index(const EventRef &event, bool isChecked) {
   const Form &form = event->form;
   bool isWrite = event->writes && !event->isAtomic;
   bool replaces = isWrite && event->condition.isKnown();
+  bool hasValue = !event->values.empty() || !event->copied.empty();
   uint64_t space = 0;
   std::pair<uint64_t, uint64_t> spaceKey(~0ULL, 0);
   event->forEachPiece([&](unsigned thread, uint32_t start, uint32_t size) {
@@ -116,13 +124,22 @@ void Shadow::index(const EventRef &event, bool isChecked) {
       uint64_t within = address % cellBytes,
                count = std::min(left, cellBytes - within);
       auto bytes = uint16_t(lowMask(count) << within);
-      Cell &cell = cellAt(space, address / cellBytes);
+      Cell &cell = cellAt(space, address / cellBytes, spaceKey.second ? 2 : 32);
       if (isChecked) {
-        check(cell.writes, party, address - within, bytes, replaces);
+        Records *replaced = hasValue ? &cell.replaced : nullptr;
+        if (event->writes && !cell.replaced.empty())
+          check(cell.replaced, party, address - within, bytes,
+                replaces && !hasValue);
+        else if (event->condition.isKnown())
+          llvm::erase_if(cell.replaced, [&](Record &record) {
+            return !(record.bytes &= ~bytes);
+          });
+        check(cell.writes, party, address - within, bytes, replaces, replaced);
         if (!event->isAtomic && !cell.atomics.empty())
-          check(cell.atomics, party, address - within, bytes, replaces);
+          check(cell.atomics, party, address - within, bytes, replaces,
+                replaced);
         if (event->writes)
-          check(cell.reads, party, address - within, bytes, replaces);
+          check(cell.reads, party, address - within, bytes, replaces, replaced);
       }
       append(isWrite           ? cell.writes
              : event->isAtomic ? cell.atomics
@@ -136,13 +153,10 @@ void Shadow::index(const EventRef &event, bool isChecked) {
 
 // The unknown parts differ by a multiple of `stride`, within a range. That
 // rules out most pairs of threads; the solver gets the rest.
-void Shadow::compareFamilies(const Event &earlier, const Event &later) {
+void Shadow::forEachMeeting(
+    const Event &earlier, const Event &later,
+    llvm::function_ref<bool(unsigned, unsigned)> visit) const {
   const Form &first = earlier.form, &second = later.form;
-  if ((!earlier.writes && !later.writes) ||
-      (earlier.isAtomic && later.isAtomic) || isSettled(earlier) ||
-      (first.family.isUniform() && first.family == second.family) ||
-      ignores(earlier, later))
-    return;
   auto stride = int64_t(
       std::min<uint64_t>(std::gcd(first.stride, second.stride), INT64_MAX));
   auto residueOf = [&](int64_t start) {
@@ -155,11 +169,6 @@ void Shadow::compareFamilies(const Event &earlier, const Event &later) {
   std::vector<Piece> pieces;
   int64_t longest = 0;
   earlier.forEachPiece([&](unsigned thread, uint32_t start, uint32_t size) {
-    if (!later.isCollective() && !later.isAsyncProxy &&
-        llvm::all_of(issuers, [&](unsigned each) {
-          return order.isOver({&earlier, thread}, each);
-        }))
-      return;
     auto at = int64_t(first.constant[thread] + start);
     pieces.push_back({residueOf(at), at, size, thread});
     longest = std::max<int64_t>(longest, size);
@@ -174,21 +183,12 @@ void Shadow::compareFamilies(const Event &earlier, const Event &later) {
                std::ranges::lower_bound(pieces, least, {}, &Piece::residue);
            !isDone && piece != pieces.end() && piece->residue <= greatest;
            ++piece) {
-        Party one{&earlier, piece->thread}, other{&later, thread};
         auto gap = double(at - piece->start);
         int64_t ahead = residueOf(at - piece->start);
-        if (first.family[one.thread] == second.family[thread] ||
-            ownerOf(earlier, one.thread) != ownerOf(later, thread) ||
-            (&earlier == &later && one.thread >= thread) ||
-            (ahead >= piece->size && stride - ahead >= size) ||
-            gap + second.least - first.greatest >= double(piece->size) ||
-            gap + second.greatest - first.least <= -double(size))
-          continue;
-        if (Standing standing = standingOf(one, other);
-            standing != Standing::InOrder) {
-          report({one, other, standing == Standing::LacksFence});
-          isDone = ignores(earlier, later);
-        }
+        if ((ahead < piece->size || stride - ahead < size) &&
+            gap + second.least - first.greatest < double(piece->size) &&
+            gap + second.greatest - first.least > -double(size))
+          isDone = !visit(piece->thread, thread);
       }
     };
     if (longest + size > stride)
@@ -196,6 +196,57 @@ void Shadow::compareFamilies(const Event &earlier, const Event &later) {
     for (int64_t turn : {-stride, int64_t(0), stride})
       examine(residueOf(at) + turn - longest + 1,
               residueOf(at) + turn + size - 1);
+  });
+}
+
+static uint64_t shapeOf(const Event &event) {
+  if (!event.shape) {
+    const Form &form = event.form;
+    event.shape = mix(form.stride, mix(std::bit_cast<uint64_t>(form.least),
+                                       std::bit_cast<uint64_t>(form.greatest)));
+    event.forEachPiece([&](unsigned thread, uint32_t start, uint32_t size) {
+      event.shape =
+          mix(event.shape + thread, mix(form.constant[thread] + start, size));
+    });
+  }
+  return event.shape / 2;
+}
+
+void Shadow::compareFamilies(const Event &earlier, const Event &later) {
+  const PerThread &first = earlier.form.family, &second = later.form.family;
+  if ((!earlier.writes && !later.writes) ||
+      (earlier.isAtomic && later.isAtomic) || isSettled(earlier) ||
+      (first.isUniform() && first == second) || ignores(earlier, later))
+    return;
+  // A thread's ordinary accesses are in order with each other.
+  if (earlier.agent == Agent::Thread && !later.isAsyncProxy &&
+      !later.isCollective()) {
+    auto [known, isNew] =
+        crossings.try_emplace({shapeOf(earlier), shapeOf(later)});
+    if (isNew)
+      forEachMeeting(earlier, later, [&](unsigned one, unsigned other) {
+        return !(known->second = one != other);
+      });
+    if (!known->second)
+      return;
+  }
+  if (!later.isAsyncProxy &&
+      llvm::all_of(earlier.threads.set_bits(), [&](unsigned one) {
+        return llvm::all_of(issuers, [&](unsigned other) {
+          return order.isOver({&earlier, one}, other);
+        });
+      }))
+    return;
+  forEachMeeting(earlier, later, [&](unsigned one, unsigned other) {
+    if (first[one] == second[other] ||
+        ownerOf(earlier, one) != ownerOf(later, other) ||
+        (&earlier == &later && one >= other))
+      return true;
+    Standing standing = standingOf({&earlier, one}, {&later, other});
+    if (standing != Standing::InOrder)
+      report(
+          {{&earlier, one}, {&later, other}, standing == Standing::LacksFence});
+    return standing == Standing::InOrder || !ignores(earlier, later);
   });
 }
 
@@ -241,7 +292,7 @@ void Shadow::add(const EventRef &event) {
 }
 
 void Shadow::forEachLastAccess(llvm::function_ref<void(Party)> visit) const {
-  for (const Page &page : pages)
+  for (const std::vector<Cell> &page : pages)
     for (const Cell &cell : page)
       for (const Records *records : {&cell.writes, &cell.atomics, &cell.reads})
         for (const Record &record : *records)

@@ -5,7 +5,10 @@
 // mask of bytes. A write that follows an access takes its place: whatever is in
 // order with the write is in order with both. An access under a condition on
 // data takes nobody's place, since it may not happen.
-
+//
+// One thing need not be in order with a store: another of the same value. So
+// what a store replaces is kept for other writes to see, until the bytes are
+// next read.
 #ifndef RELAYOUT_VERIFY_KERNEL_SHADOW_H
 #define RELAYOUT_VERIFY_KERNEL_SHADOW_H
 
@@ -54,8 +57,9 @@ private:
   using Records = SmallVector<Record, 0>;
   struct Cell {
     Records reads, atomics, writes;
+    /// Those whose place a store has taken, until something reads it.
+    Records replaced;
   };
-  using Page = std::array<Cell, 16>;
   struct History {
     /// Reads of global memory wait here until the buffer is first written.
     std::vector<EventRef> unindexed;
@@ -72,14 +76,19 @@ private:
   /// The CTA whose memory, or whose view of global memory, a thread touches.
   uint64_t ownerOf(const Event &event, unsigned thread) const;
   void index(const EventRef &event, bool isChecked);
-  Cell &cellAt(uint64_t space, uint64_t number);
+  /// Cells are made `perPage` at a time.
+  Cell &cellAt(uint64_t space, uint64_t number, unsigned perPage);
   void check(Records &records, Party later, uint64_t cell, uint16_t bytes,
-             bool replaces);
-  void append(Records &records, Record record) const;
+             bool replaces, Records *replaced = nullptr);
+  void append(Records &records, Record record, bool areReplaced = false) const;
   Standing standingOf(Party earlier, Party later) const;
   bool isSettled(const Event &event) const {
     return event.time <= settled && event.agent == Agent::Thread;
   }
+  /// Calls `visit` with the threads whose accesses may meet for some values of
+  /// the unknown parts, until it returns false.
+  void forEachMeeting(const Event &earlier, const Event &later,
+                      llvm::function_ref<bool(unsigned, unsigned)> visit) const;
   void compareFamilies(const Event &earlier, const Event &later);
 
   const Order &order;
@@ -90,10 +99,12 @@ private:
   /// For a collective Event: those who must all know that an access is over.
   SmallVector<unsigned, 8> issuers;
   std::map<const Region *, History> histories;
-  llvm::DenseMap<std::pair<uint64_t, uint64_t>, Page *> pageIndex;
-  std::deque<Page> pages;
+  llvm::DenseMap<std::pair<uint64_t, uint64_t>, Cell *> pageIndex;
+  /// By two shapes: whether two different threads may meet.
+  llvm::DenseMap<std::pair<uint64_t, uint64_t>, bool> crossings;
+  std::vector<std::vector<Cell>> pages;
   std::pair<uint64_t, uint64_t> lastKey;
-  Page *lastPage = nullptr;
+  Cell *lastPage = nullptr;
 };
 
 } // namespace relayout::ptx

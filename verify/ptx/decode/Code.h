@@ -137,6 +137,13 @@ struct Transfer {
   bool releases = false;
 };
 
+/// wmma.load and wmma.store: the warp moves `lines` lines together. The first
+/// source is their distance, in elements.
+struct Tile {
+  bool isLoad;
+  unsigned lines, lineElements, elementBits;
+};
+
 /// Value and perhaps a predicate, of value, lane, clamp and mask.
 struct Shuffle {
   ShuffleMode mode;
@@ -285,20 +292,19 @@ struct TensorCopy {
 
 } // namespace action
 
-using Action =
-    std::variant<action::Nothing, action::Refuse, action::Compute, action::Copy,
-                 action::Select, action::Opaque, action::ReadSpecial,
-                 action::AddressOf, action::ConvertAddress, action::TestSpace,
-                 action::MapAddress, action::Transfer, action::Shuffle,
-                 action::Transpose, action::Vote, action::Elect,
-                 action::ActiveMask, action::Branch, action::Exit, action::Trap,
-                 action::CtaBarrier, action::WarpBarrier,
-                 action::ClusterBarrier, action::Fence, action::Mbarrier,
-                 action::AsyncCopy, action::BulkCopy, action::RemoteStore,
-                 action::Commit, action::WaitForGroups, action::EditMap,
-                 action::PublishMap, action::AcquireMap, action::Wgmma,
-                 action::WgmmaFence, action::TensorAllocate, action::TensorFree,
-                 action::TensorTransfer, action::TensorMma, action::TensorCopy>;
+using Action = std::variant<
+    action::Nothing, action::Refuse, action::Compute, action::Copy,
+    action::Select, action::Opaque, action::ReadSpecial, action::AddressOf,
+    action::ConvertAddress, action::TestSpace, action::MapAddress,
+    action::Transfer, action::Tile, action::Shuffle, action::Transpose,
+    action::Vote, action::Elect, action::ActiveMask, action::Branch,
+    action::Exit, action::Trap, action::CtaBarrier, action::WarpBarrier,
+    action::ClusterBarrier, action::Fence, action::Mbarrier, action::AsyncCopy,
+    action::BulkCopy, action::RemoteStore, action::Commit,
+    action::WaitForGroups, action::EditMap, action::PublishMap,
+    action::AcquireMap, action::Wgmma, action::WgmmaFence,
+    action::TensorAllocate, action::TensorFree, action::TensorTransfer,
+    action::TensorMma, action::TensorCopy>;
 
 /// One step of Code.
 struct Step {

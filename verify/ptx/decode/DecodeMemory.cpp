@@ -109,6 +109,39 @@ void Decoder::loadOrStoreMatrix() {
       .gathering = Gathering::Warp;
 }
 
+// 9.7.14.4.
+void Decoder::loadOrStoreTile() {
+  if (modifiers->take(".mma"))
+    return matrixMultiply();
+  bool isLoad = modifiers->take(".load");
+  take({".sync", ".aligned"});
+  std::optional<unsigned> matrix =
+                              modifiers->takeOneOf({".a", ".b", ".c", ".d"}),
+                          byColumns = modifiers->takeOneOf({".row", ".col"});
+  std::optional<unsigned> shape = modifiers->takeOneOf(
+      {".m16n16k16", ".m8n32k16", ".m32n8k16", ".m16n16k8", ".m8n8k4"});
+  std::optional<unsigned> type = modifiers->takeOneOf(
+      {".s8", ".u8", ".f16", ".bf16", ".f32", ".tf32", ".s32", ".f64"});
+  require((isLoad || modifiers->take(".store")) && matrix && byColumns &&
+          shape && type);
+  static constexpr std::array<unsigned, 3> shapes[] = {
+      {16, 16, 16}, {8, 32, 16}, {32, 8, 16}, {16, 16, 8}, {8, 8, 4}};
+  auto [m, n, k] = shapes[*shape];
+  unsigned rows = *matrix == 1 ? k : m, columns = *matrix == 0 ? k : n;
+  if (*byColumns)
+    std::swap(rows, columns);
+  expectOperands(2, 3);
+  SmallVector<Slot> sources{countOperands() == 3 ? source(2)
+                                                 : constant(columns)};
+  if (!isLoad)
+    sources.append(anySources(operand(1)));
+  emit(action::Tile{isLoad, rows, columns,
+                    std::array{8U, 8U, 16U, 16U, 32U, 32U, 32U, 64U}[*type]},
+       isLoad ? anyResults(operand(0)) : SmallVector<Slot>(), sources,
+       address(isLoad, takeSpace()))
+      .gathering = Gathering::Warp;
+}
+
 static std::optional<unsigned> takeReduction(Modifiers &modifiers) {
   modifiers.take(".noftz");
   return modifiers.takeOneOf({".cas", ".exch", ".and", ".or", ".xor", ".add",

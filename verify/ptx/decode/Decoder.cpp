@@ -35,6 +35,7 @@ Decoder::Handler Decoder::findHandler(StringRef mnemonic) {
       .Case("isspacep", &Decoder::testSpace)
       .Case("mapa", &Decoder::mapAddress)
       .Case("mma", &Decoder::matrixMultiply)
+      .Case("wmma", &Decoder::loadOrStoreTile)
       .Cases({"ldmatrix", "stmatrix"}, &Decoder::loadOrStoreMatrix)
       .Cases({"atom", "red"}, &Decoder::atomic)
       .Case("shfl", &Decoder::shuffle)

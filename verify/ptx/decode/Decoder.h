@@ -107,6 +107,7 @@ private:
   bool takeCacheHints();
   void loadOrStore();
   void loadOrStoreMatrix();
+  void loadOrStoreTile();
   void atomic();
   void remoteStore();
   void barrier();

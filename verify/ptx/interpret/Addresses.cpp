@@ -158,8 +158,6 @@ void Interpreter::locate(const Address &address,
 void Interpreter::locate(Value pointer, unsigned bits, const Address &address,
                          llvm::function_ref<void(const Place &)> visit) {
   lessons.needNames(pointer);
-  if (pointer.term && !pointer.term->root)
-    lessons.preferEnumerating(dependenceOf(pointer), launch, 1 << 20);
   if (isKind(pointer, Term::Choice) &&
       (pointer.term->operands[2].isKnown() || !pointer.term->root)) {
     PerThread chosen = settle(pointer.term->operands[2]);

@@ -46,7 +46,7 @@ void Interpreter::perform(const action::CtaBarrier &barrier) {
         if (isNew)
           found->second = {
               {Signal::Named, channels++, 1, true}, 0, Threads(terms.threads)};
-        arriveAt(found->second, barrier, warp, counts[first] % perCta);
+        arriveAt(found->second, barrier, warp, counts[first]);
         completeIfFull(found->second, first / perCta);
       });
 }
@@ -74,9 +74,12 @@ void Interpreter::arriveAt(NamedBarrier &barrier,
   };
   bool mustBeTogether = (action.isAligned && lacksCount(*step)) ||
                         (first.isAligned && lacksCount(opening));
-  if (count != barrier.count || barrier.arrived.anyCommon(warp)) {
-    reportMismatch(count != barrier.count ? "give different counts"
-                                          : "the second has arrived already");
+  bool countsDiffer =
+      count % terms.threadsPerCta != barrier.count % terms.threadsPerCta;
+  barrier.count = std::max(barrier.count, count);
+  if (countsDiffer || barrier.arrived.anyCommon(warp)) {
+    reportMismatch(countsDiffer ? "give different counts"
+                                : "the second has arrived already");
     throw PathEnded();
   }
   if (mustBeTogether && action.kind != action::CtaBarrier::Arrive &&

@@ -33,12 +33,21 @@ struct Lessons {
   bool namesData = false;
   /// The axes of the grid, as a Dependence, along which each cluster is run.
   unsigned enumeratedAxes = 0;
+  /// Those on which something has depended that had to be decided.
+  unsigned decisiveAxes = 0;
   /// Iterations of a loop that are run before it is taken to repeat.
   unsigned warmUp = 2;
   /// Loops are run for `warmUp` iterations, and never left early. That proves
   /// nothing, but finds faults that come late.
   bool staysInLoops = false;
-  /// Whether some loop has been taken to repeat.
+  /// Whether long loops are taken to repeat even if their end is known: not
+  /// yet, yes, or no longer since that left a doubt.
+  enum class Shortening : uint8_t {
+    Untried,
+    On,
+    Off
+  } shortening = Shortening::Untried;
+  /// Whether some loop has been watched for repeating.
   bool hasGuessed = false;
   /// By loop and register: how many guesses at its later values have failed.
   std::map<std::pair<unsigned, uint32_t>, unsigned> failedGuesses;
@@ -159,6 +168,7 @@ private:
 
   // ---- Loops.cpp
   void watchLoopsLeftBy(const Value &predicate, unsigned outside);
+  void watchIfLong(Lap &lap);
   bool mayLeaveLoop(unsigned outside) const;
   /// At a header. Returns whether further iterations need to be run.
   bool observeIteration(Lap &lap);
@@ -313,6 +323,7 @@ private:
                           StringRef remedy);
   void readMatrix(const MatrixDescriptor &descriptor, const MatrixShape &shape,
                   Agent agent, unsigned cta);
+  void perform(const action::Tile &tile);
   void perform(const action::Wgmma &mma);
   void perform(const action::WgmmaFence &);
   Touch touchOfColumns(uint32_t address, unsigned lanes, unsigned columns,

@@ -1,4 +1,4 @@
-// Covers every iteration of a loop whose end depends on data.
+// Covers every iteration of a loop that is long, or whose end depends on data.
 //
 //     for (i = 0; i < n; ++i) { s[i % 2][tid] = x; barrier; x = s[i % 2][tid ^
 //     1]; }
@@ -23,6 +23,9 @@ namespace relayout::ptx {
 
 constexpr unsigned longestWarmUp = 64;
 constexpr unsigned longestPeriod = 12;
+/// In iterations, and in steps of one thread.
+constexpr unsigned longLoop = 12;
+constexpr uint64_t longRun = 20'000'000;
 
 struct Interpreter::Watch {
   /// How things stood at the header.
@@ -56,6 +59,8 @@ struct Interpreter::Watch {
   std::vector<Guess> guesses;
   /// Threads with equal classes are in the same iteration.
   PerThread classes;
+
+  Value lastExit() const { return exits.empty() ? known(0) : exits.back(); }
 
   /// The least number of iterations after which all that is known has repeated.
   unsigned findPeriod(bool ignoresAddresses) const {
@@ -94,6 +99,20 @@ void Interpreter::watchLoopsLeftBy(const Value &predicate, unsigned outside) {
     if (!lap.watch)
       lap.watch = std::make_shared<Watch>();
     lap.watch->exits.push_back(predicate);
+  }
+}
+
+// A loop whose end is known is run to its end, unless the run has grown long.
+void Interpreter::watchIfLong(Lap &lap) {
+  using enum Lessons::Shortening;
+  if (lap.watch || lap.iteration < longLoop || !explorer || !groups.empty() ||
+      lessons.shortening == Off)
+    return;
+  if (lessons.shortening == On) {
+    lap.watch = std::make_shared<Watch>();
+  } else if (stepsRun * terms.threads > longRun) {
+    lessons.shortening = On;
+    throw Lessons::Learned();
   }
 }
 
@@ -152,6 +171,7 @@ bool Interpreter::observeIteration(Lap &lap) {
   }
 
   if (watch.visits.empty()) {
+    lessons.hasGuessed = true;
     std::set<uint32_t> written;
     flow.forEachStepOf(lap.loop, [&](const Step &each) {
       for (Slot result : each.results)
@@ -185,14 +205,13 @@ bool Interpreter::observeIteration(Lap &lap) {
   else if (iterations >= longestWarmUp)
     giveUp("starts a loop whose end is not known, and whose barriers do not "
            "repeat",
-           watch.exits.back());
+           watch.lastExit());
   return true;
 }
 
 void Interpreter::generalise(Lap &lap) {
   using Guess = Watch::Guess;
   Watch &watch = *lap.watch;
-  lessons.hasGuessed = true;
   bool isFirst = watch.guesses.empty();
   if (isFirst) {
     const Watch::Visit &now = watch.visits.back(),
@@ -215,12 +234,12 @@ void Interpreter::generalise(Lap &lap) {
     }
     watch.classes = lessons.divergentLoops.contains(lap.loop)
                         ? terms.tabulate([](unsigned at) { return at; })
-                        : terms.nameOf(watch.exits.back());
+                        : terms.nameOf(watch.lastExit());
   }
 
   // Any number of periods are skipped: at first from the start, then from the
   // period that was just run. Without a bound the second could wrap onto it.
-  Value skipped = terms.unknown(64, watch.classes);
+  Value skipped = terms.guess(64, watch.classes);
   if (!isFirst) {
     uint64_t largest = 1;
     for (auto [id, guess] : llvm::zip_equal(watch.carried, watch.guesses))
@@ -230,8 +249,7 @@ void Interpreter::generalise(Lap &lap) {
         largest = std::max(largest, size);
     skipped = compute("and", 64,
                       {skipped, known((1 << 30) / std::bit_ceil(largest) - 1)});
-    assumptions.insert("In a loop whose end depends on data, no counter moves "
-                       "by 2^30 or more.");
+    assumptions.insert("No counter of a loop moves by 2^30 or more.");
   }
   for (auto [id, guess] : llvm::zip_equal(watch.carried, watch.guesses)) {
     unsigned bits = registerBits[id];
@@ -243,7 +261,7 @@ void Interpreter::generalise(Lap &lap) {
           {value, compute("mul.lo", bits,
                           {resize(skipped, 64, bits), known(guess.step)})});
     else if (guess.kind == Guess::EqualAsBefore)
-      value = terms.unknown(
+      value = terms.guess(
           bits, terms.tabulate([&, name = terms.nameOf(value)](unsigned at) {
             return mix(name[at], watch.classes[at]);
           }),
@@ -294,11 +312,13 @@ void Interpreter::verifyGuesses(Lap &lap) {
       allHold = !lessons.divergentLoops.insert(lap.loop).second;
   if (!allHold)
     throw Lessons::Learned();
+  if (watch.exits.empty() && lessons.shortening == Lessons::Shortening::On)
+    giveUp("starts a loop that seems not to end", known(0));
   if (fingerprintOfSynchronisation() != watch.visits.back().synchronisation ||
       (!side && active != watch.visits.back().threads))
     giveUp("starts a loop whose end is not known, and whose barriers do not "
            "repeat",
-           watch.exits.empty() ? known(0) : watch.exits.back());
+           watch.lastExit());
 }
 
 } // namespace relayout::ptx

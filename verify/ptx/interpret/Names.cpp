@@ -9,6 +9,7 @@
 
 #include "relayout/verify/ptx/interpret/Terms.h"
 
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/xxhash.h"
 
 namespace relayout::ptx {
@@ -27,12 +28,13 @@ PerThread Terms::nameOf(const Value &value) const {
     return mixed(0, value.offset);
   assert(value.term->kind != Term::Anonymous);
   visitInOrder(
-      *value.term, [](const Term &term) { return term.name.has_value(); },
+      *value.term,
+      [&](const Term &term) { return term.names[isLoose].has_value(); },
       [&](const Term &term) {
-        term.name = computeName(term);
-        bytesHeld += term.name->isUniform() ? 0 : 8 * threads;
+        term.names[isLoose] = computeName(term);
+        bytesHeld += term.names[isLoose]->isUniform() ? 0 : 8 * threads;
       });
-  const PerThread &name = *value.term->name;
+  const PerThread &name = *value.term->names[isLoose];
   if (value.offset.isZero())
     return name;
   auto shifted = [&](unsigned at) {
@@ -40,6 +42,11 @@ PerThread Terms::nameOf(const Value &value) const {
   };
   return name.isUniform() && value.offset.isUniform() ? shifted(0)
                                                       : tabulate(shifted);
+}
+
+PerThread Terms::looseNameOf(const Value &value) const {
+  llvm::SaveAndRestore loose(isLoose, true);
+  return nameOf(value);
 }
 
 PerThread Terms::computeName(const Term &term) const {
@@ -129,7 +136,27 @@ PerThread Terms::nameOfOpaque(const Term &term) const {
   using action::Opaque;
   const auto *opaque = std::get_if<Opaque>(&term.step->action);
   auto reach = Opaque::Reach(term.part);
-  PerThread name = llvm::xxh3_64bits(term.step->statement->opcode());
+  const Statement &statement = *term.step->statement;
+  if (isLoose &&
+      statement.modifiers.size() ==
+          1U + llvm::is_contained(statement.modifiers, ".rn") &&
+      !term.operands.empty() &&
+      llvm::is_contained({"add", "mul", "fma"}, statement.mnemonic)) {
+    auto of = [&](StringRef mnemonic, const PerThread &first,
+                  const PerThread &second) {
+      return mixed(mix(llvm::xxh3_64bits(mnemonic),
+                       llvm::xxh3_64bits(statement.modifiers.back())),
+                   mixed(first, second, /*commutes=*/true));
+    };
+    if (term.operands.size() == 2U + (statement.mnemonic == "fma")) {
+      PerThread first = of(statement.mnemonic == "add" ? "add" : "mul",
+                           nameOf(term.operands[0]), nameOf(term.operands[1]));
+      return term.operands.size() == 2
+                 ? first
+                 : of("add", first, nameOf(term.operands[2]));
+    }
+  }
+  PerThread name = llvm::xxh3_64bits(statement.opcode());
   ArrayRef<Value> rest = term.operands;
   if (opaque && opaque->commutes) {
     name =

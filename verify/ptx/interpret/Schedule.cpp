@@ -33,6 +33,11 @@ bool Interpreter::run() {
     enqueue(std::move(all));
     schedule();
   } catch (PathEnded &) {
+    // The data may go round this, and what follows has not been run.
+    if (side || guard.term)
+      throw Sink::Stuck{formatted("{} cannot be run past, for some data",
+                                  step->statement->place()),
+                        true};
     return false;
   }
   for (auto [cta, columns] : llvm::enumerate(tensorColumns))
@@ -79,12 +84,15 @@ void Interpreter::schedule() {
 }
 
 void Interpreter::runCurrent() {
-  if (!current.laps.empty() && current.laps.back().watch &&
-      flow.loop(current.laps.back().loop).header == current.position &&
-      !observeIteration(current.laps.back())) {
-    if (!side)
-      throw PathEnded();
-    return;
+  if (!current.laps.empty() &&
+      flow.loop(current.laps.back().loop).header == current.position) {
+    Lap &lap = current.laps.back();
+    watchIfLong(lap);
+    if (lap.watch && !observeIteration(lap)) {
+      if (!side)
+        throw PathEnded();
+      return;
+    }
   }
   auto isMet = [&](const Group &other) {
     return other.position == current.position;
@@ -123,6 +131,15 @@ void Interpreter::execute() {
       return;
     if (predicate.term && where(Terms::truthOf(predicate)) != active)
       guard = predicate;
+  }
+  if (explorer && step->gathering == Gathering::Members &&
+      !step->is<action::WarpBarrier, action::Elect>() &&
+      read(step->sources.back()).term) {
+    assumptions.insert("A mask of members that depends on data names the lanes "
+                       "that run its shuffle or vote.");
+    for (const Slot &result : step->results)
+      write(result, unknownData(result.bits));
+    return;
   }
   if (step->gathering != Gathering::None)
     gather();

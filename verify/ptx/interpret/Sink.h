@@ -66,7 +66,7 @@ struct Touch {
 
   /// For Term::tag.
   uint32_t number = 0;
-  /// Equal for accesses in the same iteration of every loop.
+  /// Equal for accesses in the same iteration of every loop; 0 outside loops.
   uint64_t lap = 0;
 };
 

@@ -1,4 +1,4 @@
-// wgmma, tcgen05 and tensor memory.
+// wmma, wgmma, tcgen05 and tensor memory.
 
 #include "relayout/verify/ptx/interpret/Interpreter.h"
 
@@ -58,6 +58,28 @@ void Interpreter::checkMmaRegisters() {
       use.isOwnName = false;
     }
   }
+}
+
+// Which lane moves which element is not specified, so the warp acts as one.
+void Interpreter::perform(const action::Tile &tile) {
+  sink.join(*step, active, warpSize);
+  forEachUnit(warpSize, [&](unsigned) {
+    uint64_t stride = settleOne(step->sources[0]) * tile.elementBits / 8;
+    Touch touch = touchOf(locateOne(step->addresses[0]));
+    if (touch.place.region->kind > Region::Global || stride >> 26 ||
+        !terms.nameOf(touch.place.offset).isUniformIn(active))
+      refuse("needs one address in shared or global memory, and a stride under "
+             "64 MiB");
+    touch.writes = !tile.isLoad;
+    touch.alignment = 16;
+    for (unsigned line = 0; line < tile.lines; ++line)
+      touch.extents.push_back(
+          {uint32_t(line * stride), tile.lineElements * tile.elementBits / 8});
+    send(touch);
+  });
+  sink.join(*step, active, warpSize);
+  for (const Slot &result : step->results)
+    write(result, unknownData(result.bits));
 }
 
 void Interpreter::perform(const action::WgmmaFence &) {

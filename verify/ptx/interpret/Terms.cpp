@@ -41,10 +41,17 @@ Value Terms::baseOf(Region &region, unsigned view) {
   return {base};
 }
 
-Value Terms::unknown(unsigned bits, PerThread classes, const Term *root) {
+Value Terms::unknown(unsigned bits, PerThread classes) {
   return make({.kind = Term::Unknown,
                .bits = uint8_t(bits),
                .dependsOn = OnGuess,
+               .operands = {known(std::move(classes))}});
+}
+
+Value Terms::guess(unsigned bits, PerThread classes, const Term *root) {
+  return make({.kind = Term::Unknown,
+               .bits = uint8_t(bits),
+               .dependsOn = OnGuess | OnLoop,
                .root = root,
                .operands = {known(std::move(classes))}});
 }
@@ -104,9 +111,25 @@ static const Term *rootOf(const Value &value) {
   return value.term ? value.term->root : nullptr;
 }
 
+static bool isChoiceOfBuffers(const Value &value) {
+  return isKind(value, Term::Choice) && !value.term->root &&
+         llvm::all_of(ArrayRef(value.term->operands).take_front(2),
+                      [](const Value &side) {
+                        return rootOf(side) && rootOf(side)->kind == Term::Base;
+                      });
+}
+
 Value Terms::sum(const Operation &operation, const Value &left,
                  const Value &right) {
   bool subtracts = operation.meaning == Meaning::Subtract;
+  // Where threads have pointers to different buffers, the choice stays
+  // outermost.
+  if (!subtracts && right.term && isChoiceOfBuffers(left)) {
+    ArrayRef<Value> sides = left.term->operands;
+    return plus(choose(sides[2], sum(operation, sides[0], right),
+                       sum(operation, sides[1], right), operation.result.bits),
+                left.offset, operation.result.bits);
+  }
   Value result =
       subtracts ? applyToKnown(operation, {left, right})
                 : plus(known(left.offset), right.offset, operation.result.bits);
@@ -196,6 +219,52 @@ std::optional<Value> Terms::applyToPlaced(const Operation &operation,
                })};
 }
 
+// Let x be unknown, and tid below 256. Then (256 * x + tid) >> 4 is
+// (256 * x >> 4) + (tid >> 4), since the two have no bit in common. What is not
+// known then stays the same in all threads.
+std::optional<Value> Terms::applyAboveOffset(const Operation &operation,
+                                             ArrayRef<Value> sources) {
+  if (sources.size() == 2 && !sources[0].term &&
+      (operation.family == Family::Logic ||
+       operation.family == Family::Multiply))
+    return applyAboveOffset(operation, {sources[1], sources[0]});
+  const Value &value = sources.front(), &other = sources.back();
+  if (!value.term || sources.size() > 3 ||
+      !llvm::all_of(sources.drop_front(), std::mem_fn(&Value::isKnown)))
+    return std::nullopt;
+  bool isLogic = operation.family == Family::Logic && sources.size() == 2;
+  uint64_t low = lowMask(std::min(value.term->knownBits.countMinTrailingZeros(),
+                                  operation.operands[0].bits - 1));
+  if (!low ||
+      (value.offset.isUniform() && (!isLogic || other.offset.isUniform())))
+    return std::nullopt;
+  SmallVector<Value, 3> highs, lows;
+  for (const Value &source : sources) {
+    uint64_t own = &source == &value || isLogic ? low : 0,
+             common = source.offset[0] & ~own;
+    for (unsigned thread = 1;
+         thread < (source.offset.isUniform() ? 0 : threads); ++thread)
+      if ((source.offset[thread] & ~own) != common)
+        return std::nullopt;
+    highs.push_back({source.term, common});
+    lows.push_back(own ? plus(known(source.offset), -common, 64) : source);
+  }
+  if (operation.family == Family::Compare) {
+    // The low bits do not count in "below 512", nor in "at most 511".
+    unsigned outcomes = operation.outcomes();
+    bool ignoresLow =
+        outcomes == 1 || outcomes == 6
+            ? !(other.offset[0] & low)
+            : (outcomes == 3 || outcomes == 4) && !(~other.offset[0] & low);
+    return ignoresLow ? std::optional(node(operation, highs)) : std::nullopt;
+  }
+  if (!isLogic && operation.family != Family::Multiply &&
+      (operation.family != Family::Move || operation.movedOperands != 1))
+    return std::nullopt;
+  return plus(node(operation, highs), applyToKnown(operation, lows).offset,
+              operation.result.bits);
+}
+
 /// The whole that `part` was cut from by an operation of this meaning.
 static const Value *wholeOf(const Value &part, Meaning meaning, unsigned bits) {
   bool matches = isKind(part, Term::Apply) && part.offset.isZero() &&
@@ -240,6 +309,9 @@ Value Terms::apply(const Operation &operation, ArrayRef<Value> sources,
   if (std::optional<Value> result = cancelHalves(operation, sources))
     return *result;
 
+  if (std::optional<Value> result = applyAboveOffset(operation, sources))
+    return *result;
+
   Value result = node(operation, sources);
   if (result.term && result.term->truth.allOf(
                          active, [](uint64_t truth) { return truth != 2; }))
@@ -274,8 +346,11 @@ Value Terms::node(const Operation &operation, ArrayRef<Value> sources) {
   // given.
   bool testsForNull =
       operation.family == Family::Compare && sources[1].isAlways(0);
+  bool isDistance = operation.meaning == Meaning::Subtract &&
+                    rootOf(sources[0]) == rootOf(sources[1]);
   for (const Value &source : sources)
-    if (isKind(source, Term::Base) && source.term != term.root && !testsForNull)
+    if (isKind(source, Term::Base) && source.term != term.root &&
+        !testsForNull && !isDistance)
       term.dependsOn |=
           source.term->region->isSurelyPointer ? OnGuess : OnMissing;
 

@@ -54,7 +54,9 @@ public:
   /// Completes `term` from its operands, and keeps it.
   Value make(Term term);
   /// A fresh term. Threads with equal `classes` have equal values.
-  Value unknown(unsigned bits, PerThread classes, const Term *root = nullptr);
+  Value unknown(unsigned bits, PerThread classes);
+  /// The same, for what a register may hold in some later iteration.
+  Value guess(unsigned bits, PerThread classes, const Term *root = nullptr);
   Value unknownInEach(unsigned bits);
 
   /// The results are right in `active`, and anything elsewhere.
@@ -81,6 +83,8 @@ public:
   /// equal values, across threads and across Values; unequal ones mean nothing.
   /// Requires that the value is not anonymous.
   PerThread nameOf(const Value &value) const;
+  /// The same, but a fused multiply-add has the name of its two steps.
+  PerThread looseNameOf(const Value &value) const;
 
 private:
   Value applyToKnown(const Operation &operation, ArrayRef<Value> sources) const;
@@ -90,6 +94,8 @@ private:
                                        const Threads &active);
   std::optional<Value> applyToPlaced(const Operation &operation,
                                      ArrayRef<Value> sources);
+  std::optional<Value> applyAboveOffset(const Operation &operation,
+                                        ArrayRef<Value> sources);
   Value node(const Operation &operation, ArrayRef<Value> sources);
   llvm::KnownBits knownBitsOf(const Operation &operation,
                               ArrayRef<Value> sources) const;
@@ -104,6 +110,7 @@ private:
   std::deque<Term> all;
   std::map<std::pair<const Region *, unsigned>, const Term *> bases;
   mutable size_t bytesHeld = 0;
+  mutable bool isLoose = false;
 };
 
 } // namespace relayout::ptx

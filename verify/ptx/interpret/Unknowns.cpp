@@ -8,7 +8,7 @@ namespace relayout::ptx {
 
 constexpr unsigned maxSides = 600;
 /// Running this many clusters is cheaper than following both ways, and exact.
-constexpr uint64_t fewClusters = 256;
+constexpr uint64_t fewClusters = 16;
 /// And this many are worth it where nothing else would do.
 constexpr uint64_t manyClusters = 1 << 20;
 
@@ -21,6 +21,7 @@ void Lessons::needNames(const Value &value) {
 
 void Lessons::preferEnumerating(unsigned dependence, const Launch &launch,
                                 uint64_t limit) {
+  decisiveAxes |= dependence & OnGrid;
   unsigned axes = enumeratedAxes | (dependence & OnGrid);
   double count = 1;
   for (unsigned axis = 0; axis < 3; ++axis)
@@ -33,7 +34,7 @@ void Lessons::preferEnumerating(unsigned dependence, const Launch &launch,
 
 bool Interpreter::synchronises(const Step &each) {
   using namespace action;
-  return each.is<CtaBarrier, ClusterBarrier, action::Mbarrier, BulkCopy,
+  return each.is<Tile, CtaBarrier, ClusterBarrier, action::Mbarrier, BulkCopy,
                  RemoteStore, Commit, WaitForGroups, EditMap, PublishMap,
                  AcquireMap, Wgmma, WgmmaFence, TensorAllocate, TensorFree,
                  TensorTransfer, TensorMma, TensorCopy>() ||
@@ -48,7 +49,8 @@ void Interpreter::giveUp(StringRef why, const Value &unknown) const {
 }
 
 bool Interpreter::decide(const Value &predicate, std::optional<bool> only) {
-  lessons.preferEnumerating(dependenceOf(predicate), launch, fewClusters);
+  if (!(dependenceOf(predicate) & (OnInput | OnMissing)))
+    lessons.preferEnumerating(dependenceOf(predicate), launch, fewClusters);
   unsigned thread = active.find_first();
   auto [known, isNew] = decisions.try_emplace(terms.nameOf(predicate)[thread]);
   if (isNew)
@@ -145,8 +147,8 @@ void Interpreter::branchOnData(const Value &predicate, unsigned target) {
   for (unsigned next : {target, position + 1})
     if (!current.laps.empty() && !flow.contains(current.laps.back().loop, next))
       outside = next;
-  if (outside && !(dependenceOf(predicate) & ~OnGrid))
-    lessons.preferEnumerating(dependenceOf(predicate), launch, manyClusters);
+  if (outside && !(dependenceOf(predicate) & ~(OnGrid | OnGuess)))
+    lessons.preferEnumerating(dependenceOf(predicate), launch, fewClusters);
   bool isUniform = terms.nameOf(predicate).isUniformIn(active);
   bool hasBarrier =
       !side && flow.anyBeforeJoin(position, [&](const Step &each) {

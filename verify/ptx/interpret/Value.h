@@ -126,6 +126,8 @@ enum Dependence : uint8_t {
   OnGuess = 32,
   /// A load or an atomic of what others may write at any time.
   OnFlag = 64,
+  /// Of the guesses, one at the later iterations of a loop.
+  OnLoop = 128,
 };
 
 /// A byte that a load took from shared memory: byte `byte` of `value` in
@@ -190,8 +192,8 @@ struct Term {
   llvm::KnownBits knownBits{0};
   /// For a predicate: 0 or 1 where that is certain, and otherwise 2.
   PerThread truth = 2;
-  /// See `Terms::nameOf`.
-  mutable std::optional<PerThread> name;
+  /// See `Terms::nameOf` and `looseNameOf`.
+  mutable std::array<std::optional<PerThread>, 2> names;
 };
 
 inline unsigned dependenceOf(const Value &value) {
