@@ -96,6 +96,14 @@ ArrayRef<Claim> claims() {
 
 Expected<bool> checkPtxText(StringRef text, SolverPool &solvers) {
   StringRef named = text.split("// claim ").second;
+  if (named.starts_with("kernel")) {
+    ptx::CheckOptions options{.sharedBytes = 4096,
+                              .boxes = {{"map", "2048"}},
+                              .grid = {4},
+                              .proof = briefProof(solvers)};
+    return orElse(Verdict::Status::Refuted, ptx::checkKernel(text, options))
+        .proved();
+  }
   const Claim &claim =
       *llvm::find_if(claims().drop_back(), [&](const Claim &each) {
         return named.starts_with(each.name);

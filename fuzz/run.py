@@ -6,6 +6,7 @@ import json
 import os
 import random
 import re
+import string
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,7 @@ TARGETS = {
     "algebra": 160,
     "lowering": 256,
     "mutants": 320,
+    "kernel": 256,
     "tma": 96,
     "type": 1024,
     "ttgir": 16384,
@@ -48,6 +50,20 @@ def snippet_kernels() -> list[str]:
     return [frame.replace("BODY", line.split(" => ")[0]) for line in lines if " => " in line]
 
 
+def whole_kernels() -> list[str]:
+    """The kernel checker's short test cases, each in its frame."""
+    frame = "// claim kernel\n" + (DATA / "snippets" / "kernel.ptx").read_text()
+    macros: dict[str, str] = {}
+    kernels = []
+    for line in (DATA / "snippets" / "kernels.txt").read_text().splitlines():
+        text = "" if line.startswith("#") else string.Template(line).substitute(macros)
+        if " => " in text:
+            kernels.append(frame.replace("BODY", text.split(" => ")[0]))
+        elif text:
+            name, _, macros[name] = text.partition(" = ")
+    return kernels
+
+
 def seeds(target: str) -> list[bytes]:
     """The inputs to start from: fuzz/seeds/TARGET, test data, or random bytes."""
     inputs = [path.read_bytes() for path in sorted((ROOT / "fuzz" / "seeds" / target).glob("*"))]
@@ -64,6 +80,7 @@ def seeds(target: str) -> list[bytes]:
         kernels = [path.read_text() for path in sorted((DATA / "ptx").glob("*.ptx"))]
         kernels += instruction_kernels() + snippet_kernels()
         inputs += [re.sub(r"\.reqntid[ ,\d]*|//.*", "", text).encode() for text in kernels]
+        inputs += [text.encode() for text in whole_kernels()]
     elif target != "program":
         generator = random.Random(1)
         inputs += [generator.randbytes(TARGETS[target]) for _ in range(200)]

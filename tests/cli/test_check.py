@@ -52,11 +52,11 @@ def test_timeout_is_unknown(relayout):
     [
         (["--copy", "64x96"], "such as 64x64xi16"),
         (["--copy", "64x96xf32"], "threads must be given"),
-        (["--copy", "64x96xf32", "--threads", "5,5"], "whole warps"),
+        (["--copy", "64x96xf32", "--threads", "50,50"], "at most 1024 threads"),
         (["--copy", "64x96xf32", "--permute", "1,1"], "each of the 2 axes once"),
         (["--copy", "999999x999999xf32", "--threads", "32,8"], "at most"),
         ([*TRANSPOSE, "--arguments", "1"], "only 0 parameters"),
-        ([*TRANSPOSE, "--entry", "other"], "name one of the kernels in the PTX: transpose"),
+        ([*TRANSPOSE, "--entry", "other"], "with --entry:\n  transpose"),
     ],
 )
 def test_bad_input(relayout, options, message):

@@ -44,7 +44,9 @@ def test_a_proof_states_its_launch_and_what_it_leaves_out(relayout):
 
 
 def test_a_finding_has_fields(relayout):
-    result = json.loads(relayout("check", *compiled("dot_and_sum.sm_90"), "--json", status=1).stdout)
+    result = json.loads(
+        relayout("check", *compiled("dot_and_sum.sm_90"), "--json", status=1).stdout
+    )
     (finding,) = result["findings"]
     assert (result["verdict"], finding["fault"], finding["byte"]) == ("refuted", "race", 16384)
     lines = compiled("dot_and_sum.sm_90")[0].read_text().splitlines()

@@ -1,0 +1,82 @@
+"""Runs kernels with planted faults on a Hopper GPU: plainly, and under racecheck."""
+
+import re
+import statistics
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from bench.gpu.cases import Record, read_records, write_records
+
+from .kernels import Kernel, check
+
+# These hang, or are not racecheck's business.
+LEFT_OUT = ("too_many_bytes", "half_scratch")
+HOPPER_SHARED_BYTES = 227 << 10
+
+
+def prepare(kernels: list[Kernel], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    records = []
+    for kernel in kernels:
+        text = kernel.path.read_text()
+        fits = int(kernel.option("--scratch")[0]) <= HOPPER_SHARED_BYTES
+        if ".target sm_90" in text and kernel.fault not in LEFT_OUT and fits:
+            # CUDA 13.0 refuses a later version, though it has all that these use.
+            (folder / kernel.path.name).write_text(re.sub(r"\.version 9\.\d", ".version 9.0", text))
+            record = {"file": kernel.path.name, "options": kernel.options, "fault": kernel.fault}
+            records.append(record | {"check": check(kernel)})
+    write_records(folder / "index.jsonl", records)
+
+
+def observe(folder: Path, number: int, record: Record) -> Record:
+    def run(*prefix: str, runs: int) -> tuple[str, float]:
+        command = [sys.executable, "-m", "bench.kernel_check.launch", str(folder), str(number)]
+        start = time.perf_counter()
+        done = subprocess.run(
+            ["timeout", "-s9", "40", *prefix, *command, str(runs)], capture_output=True, text=True
+        )
+        return done.stdout + done.stderr, time.perf_counter() - start
+
+    path = folder / record["file"]
+    subprocess.run(
+        ["ptxas", "-arch=sm_90a", path, "-o", path.with_suffix(".cubin")],
+        check=True,
+        capture_output=True,
+    )
+    plain, _ = run(runs=5)
+    sanitised, seconds = run("compute-sanitizer", "--tool", "racecheck", runs=1)
+    return record | {
+        "hashes": sorted(set(re.findall(r"hash (\d+)|(error \d+)", plain))),
+        "ran": "hash" in sanitised,
+        "racecheck": "Race reported" in sanitised,
+        "racecheck_seconds": seconds,
+    }
+
+
+def run(folder: Path) -> list[Record]:
+    records = read_records(folder / "index.jsonl")
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(lambda each: observe(folder, *each), enumerate(records)))
+
+
+def report(records: list[Record]) -> None:
+    intact = {r["file"]: r["hashes"] for r in records if not r["fault"]}
+    print("| Planted fault | Kernels | `check` refutes | racecheck reports | Output changes |")
+    print("|---|---|---|---|---|")
+    for fault in sorted({r["fault"] or "" for r in records}):
+        own = [r for r in records if (r["fault"] or "") == fault]
+        refuted = sum(r["check"]["verdict"] == "refuted" for r in own)
+        changed = sum(
+            len(r["hashes"]) > 1
+            or r["hashes"] != intact[r["file"].replace(f".{fault}.ptx", ".ptx")]
+            for r in own
+        )
+        reported = sum(r["racecheck"] for r in own)
+        print(f"| {fault or 'None'} | {len(own)} | {refuted} | {reported} | {changed} |")
+    ours = statistics.median(r["check"]["seconds"] for r in records)
+    theirs = statistics.median(r["racecheck_seconds"] for r in records)
+    print(f"\nMedian seconds: check {ours:.2f}, racecheck {theirs:.2f}.")
+    print("Did not finish under racecheck:", [r["file"] for r in records if not r["ran"]])
