@@ -26,12 +26,23 @@ Expected<Specification> parseCopy(const CheckClaim &claim) {
 
 } // namespace
 
-Expected<ptx::Setting> parseSetting(StringRef text, StringRef option) {
+Error addSetting(ptx::CheckOptions &options, StringRef option, StringRef text) {
+  if (int64_t integer = 0;
+      option == "arguments" &&
+      !text.trim().getAsInteger(text.contains_insensitive("0x") ? 0 : 10,
+                                integer)) {
+    options.integers.push_back(integer);
+    return Error::success();
+  }
   auto [parameter, value] = text.split('=');
   if (parameter.trim().empty() || value.trim().empty())
-    return makeError("{} takes PARAMETER=VALUE, as in 4=1024; found '{}'",
+    return makeError("--{} takes PARAMETER=VALUE, as in 4=1024; found '{}'",
                      option, text);
-  return ptx::Setting{parameter.trim().str(), value.trim().str()};
+  auto &settings = option == "box"    ? options.boxes
+                   : option == "size" ? options.sizes
+                                      : options.arguments;
+  settings.push_back({parameter.trim().str(), value.trim().str()});
+  return Error::success();
 }
 
 Judgement check(StringRef ptx, StringRef name, const CheckClaim &claim,

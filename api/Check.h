@@ -23,8 +23,9 @@ struct CheckClaim {
   }
 };
 
-/// From text such as "4=1024"; `option` names it in errors.
-Expected<ptx::Setting> parseSetting(StringRef text, StringRef option);
+/// Adds one item, such as "4=1024", of the list that `option` names:
+/// "arguments", "box" or "size". An argument may be a plain number too.
+Error addSetting(ptx::CheckOptions &options, StringRef option, StringRef text);
 
 /// `name` stands for the text in errors.
 Judgement check(StringRef ptx, StringRef name, const CheckClaim &claim,

@@ -42,6 +42,11 @@ struct Judgement {
   StringRef verdict() const;
 };
 
+/// 0 if proved, 1 if refuted, 2 if invalid, and otherwise 3.
+constexpr int exitStatusOf(Judgement::Status status) {
+  return std::min(std::to_underlying(status), 3);
+}
+
 /// The error of a plan that was not proved.
 struct NotProved : llvm::ErrorInfo<NotProved> {
   NotProved(StringRef strategy, Judgement judgement)

@@ -1,5 +1,6 @@
 #include "relayout/api/Lower.h"
 
+#include "relayout/core/Spelling.h"
 #include "relayout/core/program/ProgramText.h"
 #include "relayout/lowering/emit/source/DeviceSource.h"
 #include "relayout/verify/ptx/Check.h"
@@ -55,6 +56,29 @@ void printAndReadBack(Lowered &lowered, const Transfer &transfer,
 }
 
 } // namespace
+
+SmallVector<StringRef> outputNames() {
+  return {"mlir", "llvm", "ptx", "amdgcn", "cuda", "hip", "plan"};
+}
+
+Expected<std::optional<EmitOptions>>
+chooseOutput(StringRef form, bool kernel,
+             const std::optional<std::string> &name) {
+  SmallVector<StringRef> names = outputNames();
+  if (!llvm::is_contained(names, form))
+    return makeError("unknown output '{}'; {}", form, suggest(form, names));
+  auto language = Language(llvm::find(names, form) - names.begin());
+  if (kernel && form == "plan")
+    return makeError("--kernel needs --emit with a language");
+  if (name && (form == "plan" || !isSource(language)))
+    return makeError("--name needs --emit cuda or hip");
+  if (form == "plan")
+    return std::nullopt;
+  EmitOptions options{language, kernel, name.value_or(EmitOptions().name)};
+  if (Error error = checkFunctionName(options.name))
+    return error;
+  return options;
+}
 
 std::vector<Lowered> lower(const Transfer &transfer, const PlanOptions &options,
                            const LowerRequest &request) {

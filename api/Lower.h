@@ -22,6 +22,15 @@ struct LowerRequest {
   unsigned alternatives = 1;
 };
 
+/// "plan", and the name of each Language.
+SmallVector<StringRef> outputNames();
+
+/// What to print, from a user's words: one of `outputNames()`, whether to wrap
+/// the code in the test kernel, and the function's name. Absent for the plan.
+Expected<std::optional<EmitOptions>>
+chooseOutput(StringRef form, bool kernel,
+             const std::optional<std::string> &name);
+
 struct Lowered : JudgedPlan {
   /// Empty unless proved.
   std::string text;

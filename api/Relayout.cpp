@@ -1,5 +1,8 @@
 #include "relayout/api/Relayout.h"
 
+#include "relayout/core/program/ProgramText.h"
+#include "relayout/core/syntax/SourceText.h"
+
 namespace relayout {
 
 std::vector<JudgedPlan> judgePlans(const Transfer &transfer,
@@ -23,6 +26,18 @@ std::vector<JudgedPlan> judgePlans(const Transfer &transfer,
                       Clock::now() - start});
   }
   return judged;
+}
+
+Judgement judgeProgram(StringRef text, StringRef name, const Transfer &transfer,
+                       const ProofOptions &options) {
+  text.consume_front(byteOrderMark);
+  Expected<Program> program = parseProgram(text);
+  Judgement judgement = Judgement::of(
+      program ? prove(*program, Specification::ofTransfer(transfer), options)
+              : program.takeError());
+  if (judgement.status == Judgement::Status::Invalid)
+    judgement.message.insert(0, formatted("{}: error: ", name));
+  return judgement;
 }
 
 Error requireProof(const JudgedPlan &judged) {

@@ -32,6 +32,11 @@ inline JudgedPlan judgePlan(const Transfer &transfer,
   return std::move(judgePlans(transfer, planOptions, proofOptions, 1).front());
 }
 
+/// Proves someone else's lowering of `transfer`, given as a Program's text.
+/// `name` stands for the text in errors.
+Judgement judgeProgram(StringRef text, StringRef name, const Transfer &transfer,
+                       const ProofOptions &options = {});
+
 /// Fails, with a NotProved, unless `judged` is proved.
 Error requireProof(const JudgedPlan &judged);
 

@@ -3,6 +3,7 @@
 #include "relayout/api/Relayout.h"
 #include "relayout/core/syntax/SourceText.h"
 #include "relayout/core/text/TransferFile.h"
+#include "relayout/core/ttgir/AddressFlow.h"
 #include "relayout/core/ttgir/Operation.h"
 #include "relayout/core/ttgir/TtgirOutline.h"
 #include "relayout/lowering/emit/ttgir/TtgirEmitter.h"
@@ -22,6 +23,7 @@ struct FoundConversion {
   StringRef text, location;
   /// Where Triton would put its own scratch, if it needs any.
   std::optional<uint32_t> tritonOffset;
+  bool formsAddresses = false;
   /// Equal conversions share one.
   std::shared_future<JudgedPlan> outcome;
 };
@@ -75,6 +77,7 @@ public:
   Rewriter(StringRef module, const RewriteOptions &options)
       : module(module), options(options),
         tritonBytes(numberAfter(module, " ttg.shared ")),
+        addressInputs(findAddressInputs(module)),
         batch(std::bind_front(&Rewriter::judge, this), options.threads) {
     if (!options.proof.solvers)
       this->options.proof.solvers = &solvers;
@@ -82,7 +85,15 @@ public:
 
   /// Starts to plan and prove. Conversions must come in the module's order.
   void add(FoundConversion conversion) {
-    if (conversion.entry->transfer && !conversion.text.empty()) {
+    // Triton keeps no facts about floats.
+    StringRef element =
+        conversion.written.source.split('<').second.ltrim("0123456789x");
+    conversion.formsAddresses =
+        !element.starts_with('f') && !element.starts_with("bf") &&
+        addressInputs.contains(conversion.written.result);
+    conversion.written.release = options.triton.back() - '0';
+    if (conversion.entry->transfer && !conversion.text.empty() &&
+        !conversion.formsAddresses) {
       PlanOptions planning = options.planning;
       planning.scratchBudget = budgetFor(conversion);
       conversion.outcome = batch.add(*conversion.entry->transfer, planning);
@@ -134,6 +145,10 @@ private:
                                     .first.str());
     if (conversion.text.empty())
       return Judgement::invalid("it is not written as Triton prints it");
+    if (conversion.formsAddresses)
+      return Judgement::invalid(
+          "it may form addresses or masks, and Triton widens accesses only "
+          "through its own conversions");
     const JudgedPlan &outcome = conversion.outcome.get();
     if (!outcome.judgement.proved())
       return outcome.judgement;
@@ -159,6 +174,7 @@ private:
   RewriteOptions options;
   SolverPool solvers;
   std::optional<uint32_t> tritonBytes;
+  llvm::StringSet<> addressInputs;
   std::vector<FoundConversion> conversions;
 
   TtgirText text;
@@ -170,8 +186,13 @@ private:
 
 } // namespace
 
+SmallVector<StringRef> tritonReleases() { return {"3.6", "3.7", "3.8", "3.9"}; }
+
 Expected<RewrittenModule> rewriteTtgir(StringRef module, StringRef name,
                                        const RewriteOptions &options) {
+  if (!llvm::is_contained(tritonReleases(), options.triton))
+    return makeError("conversions are replaced in Triton {}, but this is {}",
+                     listed(tritonReleases()), options.triton);
   module.consume_front(byteOrderMark);
   Expected<TransferEntries> entries = readTtgir(module, name);
   if (!entries)

@@ -9,11 +9,16 @@
 
 namespace relayout {
 
+/// "3.6", and each later release whose lowering is known.
+SmallVector<StringRef> tritonReleases();
+
 struct RewriteOptions {
   PlanOptions planning;
   ProofOptions proof;
   /// 0 for one a core.
   unsigned threads = 0;
+  /// The release that printed the module, and will read the new one.
+  std::string triton = "3.6";
 };
 
 /// What became of one convert_layout.

@@ -24,12 +24,16 @@ macro(relayout_find_llvm hint)
 
   if(relayout_llvm_problem)
     string(PREPEND relayout_llvm_problem "relayout's C++ libraries need LLVM 22, but ")
+    string(APPEND relayout_llvm_problem ". An installed relayout::c works beside any LLVM, or none")
   elseif(NOT TARGET relayout::llvm-support)
-    # The archives alone: LLVM's own target adds Z3, zlib and more, for parts that go unused.
-    find_package(Threads REQUIRED)
-    add_library(relayout::llvm-support INTERFACE IMPORTED)
-    target_include_directories(relayout::llvm-support INTERFACE ${LLVM_INCLUDE_DIRS})
-    target_link_libraries(relayout::llvm-support INTERFACE
-      $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle> Threads::Threads ${CMAKE_DL_LIBS})
+    relayout_import_llvm("${LLVM_INCLUDE_DIRS}" $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle>)
   endif()
+endmacro()
+
+# The archives alone: LLVM's own target adds Z3, zlib and more, for parts that go unused.
+macro(relayout_import_llvm headers)
+  find_package(Threads REQUIRED)
+  add_library(relayout::llvm-support INTERFACE IMPORTED)
+  target_include_directories(relayout::llvm-support INTERFACE ${headers})
+  target_link_libraries(relayout::llvm-support INTERFACE ${ARGN} Threads::Threads ${CMAKE_DL_LIBS})
 endmacro()

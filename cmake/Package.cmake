@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/relayout)
 
 # An export file for each library lets a user load one without what the others need.
-foreach(name core lowering source verify api emit dialect)
+foreach(name core lowering source verify api emit dialect c)
   if(NOT TARGET relayout_${name})
     continue()
   endif()
@@ -12,6 +12,9 @@ foreach(name core lowering source verify api emit dialect)
   install(EXPORT relayout-${name} NAMESPACE relayout:: DESTINATION ${package_dir})
 endforeach()
 
+if(TARGET relayout_c)
+  set_target_properties(relayout_c PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 foreach(name relayout relayout-opt relayout-plugin)
   if(TARGET ${name})
     set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -11,12 +11,14 @@
 
 #include <format>
 
-/// Without this, a StringRef would print as a list of characters.
+// Without these, a StringRef would print as a list of characters.
+// NOLINTBEGIN(bugprone-std-namespace-modification,readability-identifier-naming)
 template <std::derived_from<llvm::StringRef> Text>
 constexpr std::range_format std::format_kind<Text> =
     std::range_format::disabled;
 template <std::derived_from<llvm::StringRef> Text>
 struct std::formatter<Text> : std::formatter<std::string_view> {};
+// NOLINTEND(bugprone-std-namespace-modification,readability-identifier-naming)
 
 namespace relayout {
 

@@ -44,7 +44,8 @@ bool checkOutputs(Rules &rules, const TensorType &type) {
                      type.layout.outputBits(), limits::elementCountBits))
     return false;
 
-  for (auto [index, output, size] : llvm::enumerate(outputs, type.shape)) {
+  for (const auto &[index, output, size] :
+       llvm::enumerate(outputs, type.shape)) {
     int64_t spanned = int64_t(1) << output.bits;
     rules.require(output.dim == axis(index), subject::encoding,
                   "a layout's outputs must be the tensor's axes, in order");

@@ -20,6 +20,10 @@ string(REPLACE "{{script}}" "${script}" page "${page}")
 file(CONFIGURE OUTPUT Page.inc CONTENT "R\"page(@page@)page\"" @ONLY)
 target_include_directories(relayout_render PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
+if(NOT RELAYOUT_TOOLS)
+  return()
+endif()
+
 find_package(CLI11 2.1 REQUIRED CONFIG)
 add_executable(relayout)
 relayout_sources(relayout Main commands/*)

@@ -208,12 +208,6 @@ void addCost(const Cost &cost, OStream &json) {
   json.attribute("barriers", cost.work.ctaBarriers + cost.work.warpBarriers);
 }
 
-void addPlan(const Plan &plan, OStream &json) {
-  json.attribute("strategy", plan.strategy);
-  json.attribute("summary", plan.summary);
-  addCost(plan.cost, json);
-}
-
 void addConflicts(StringRef key, const std::optional<BankConflicts> &conflicts,
                   OStream &json) {
   if (!conflicts)
@@ -264,15 +258,21 @@ std::string describe(const Transfer &transfer, const Explanation &explanation) {
   return text;
 }
 
+void addPlan(OStream &json, const Plan &plan) {
+  json.attribute("strategy", plan.strategy);
+  json.attribute("summary", plan.summary);
+  addCost(plan.cost, json);
+}
+
 void addExplanation(OStream &json, const Transfer &transfer,
                     const Explanation &explanation) {
   addMovement(transfer, json);
   if (!explanation.plan)
     return;
-  json.attributeObject("plan", [&] { addPlan(*explanation.plan, json); });
+  json.attributeObject("plan", [&] { addPlan(json, *explanation.plan); });
   json.attributeArray("runners_up", [&] {
     for (const Plan &other : explanation.runnersUp)
-      json.object([&] { addPlan(other, json); });
+      json.object([&] { addPlan(json, other); });
   });
   addConflicts("banks", explanation.conflicts, json);
   addConflicts("plain_banks", explanation.plainConflicts, json);

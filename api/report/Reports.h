@@ -22,6 +22,8 @@ void addCheck(llvm::json::OStream &json, const Judgement &judgement);
 /// The verdict on a kernel and its findings, in lines.
 std::string describeCheck(const Judgement &judgement);
 void addWitness(llvm::json::OStream &json, const Witness &witness);
+/// The strategy and its summary, the cycles, the scratch and the barriers.
+void addPlan(llvm::json::OStream &json, const Plan &plan);
 /// The strategy, the predicted cycles and every field of the Work.
 void addPlanFigures(llvm::json::OStream &json, const Plan &plan,
                     const Transfer &transfer);

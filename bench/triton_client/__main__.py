@@ -4,11 +4,8 @@ import argparse
 import re
 import statistics
 import sys
-from pathlib import Path
 
 import relayout_triton
-
-from bench.gpu.prepare import RELAYOUT
 
 from .measure import compare
 from .workloads import WORKLOADS
@@ -24,7 +21,6 @@ def print_row(*cells: object) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser("python3 -m bench.triton_client", description=__doc__)
-    parser.add_argument("--relayout", type=Path, default=RELAYOUT, help="the program")
     parser.add_argument("--only", default="", metavar="REGEX", help="the kernels to run, by name")
     parser.add_argument("--samples", type=int, default=120, help="timings of each kernel")
     options = parser.parse_args()
@@ -36,7 +32,7 @@ def main() -> int:
     print_row(*["---"] * len(HEADER))
     passed = True
     for workload in chosen:
-        result = compare(workload, options.relayout, options.samples)
+        result = compare(workload, options.samples)
         theirs, ours = result.theirs, result.ours
         report = relayout_triton.report_of(ours.kernel)
         assert report and not relayout_triton.report_of(theirs.kernel)

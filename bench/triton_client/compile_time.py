@@ -1,23 +1,21 @@
-"""The CPU time of Triton's stages from TTGIR to PTX, with and without relayout. Needs no GPU.
+"""The time that Triton takes to compile, with and without relayout. Needs no GPU.
 
-python -m bench.triton_client.compile_time
+python -m bench.triton_client.compile_time [KERNEL.ttgir...]
 """
 
-import resource
+import argparse
+import statistics
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import relayout_triton
-from triton._C.libtriton import ir
-from triton.backends.compiler import Language
-from triton.compiler.compiler import make_backend
+import triton
+from relayout_triton._ttgir import compile_ttgir, conversions, copy_kernel
 
-from bench.gpu.prepare import RELAYOUT
-
-from .copies import HOPPER, conversions, copy_kernel
+from .workloads import WORKLOADS
 
 
 def blocked(size: list[int], lanes: list[int], warps: list[int], order: list[int]) -> str:
@@ -36,45 +34,42 @@ TYPES = [
 ]
 
 
-@dataclass(frozen=True, order=True)
-class Seconds:
-    total: float
-    in_relayout: float
+def seconds(compile_kernel: Callable[[], object]) -> float:
+    with TemporaryDirectory() as triton.knobs.cache.dir:
+        start = time.perf_counter()
+        compile_kernel()
+        return time.perf_counter() - start
 
 
-def seconds_in_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def time_stages(path: Path) -> Seconds:
-    backend = make_backend(HOPPER)
-    context = ir.context()
-    ir.load_dialects(context)
-    backend.load_dialects(context)
-    module = ir.parse_mlir_module(str(path), context)
-    module.context = context
-    stages: dict[str, Any] = {}
-    backend.add_stages(stages, backend.parse_options({}), Language.TRITON)
-    own, children = time.process_time(), seconds_in_children()
-    stages["ptx"](stages["llir"](module, {}), {})
-    children = seconds_in_children() - children
-    return Seconds(time.process_time() - own + children, children)
+def compare(name: str, compile_kernel: Callable[[], object], repeats: int) -> float:
+    theirs, ours = [], []
+    for _ in range(repeats):
+        theirs.append(seconds(compile_kernel))
+        relayout_triton.enable()
+        ours.append(seconds(compile_kernel))
+        relayout_triton.disable()
+    ratio = min(ours) / min(theirs)
+    print(f"| {name} | {min(theirs):.3f} | {min(ours):.3f} | {ratio:.2f} |", flush=True)
+    return ratio
 
 
 def main() -> None:
-    print("| Conversions | Triton, s | With relayout, s | Of that, in `relayout triton` |")
-    print("| --- | --- | --- | --- |")
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "chain.ttgir")
-        for count, repeats in ((1, 5), (1000, 1)):
-            types = [TYPES[i % len(TYPES)] for i in range(count + 1)]
-            path.write_text(copy_kernel(types[0], types[-1], conversions(types), warps=4))
-            theirs = min(time_stages(path) for _ in range(repeats))
-            relayout_triton.enable(RELAYOUT)
-            ours = min(time_stages(path) for _ in range(repeats))
-            relayout_triton.disable()
-            print(f"| {count} | {theirs.total:.3f} | {ours.total:.3f} | {ours.in_relayout:.3f} |")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, help="for sm_90, in place of ours")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--chain", type=int, help="time one kernel with so many conversions")
+    options = parser.parse_args()
+    kernels: dict[str, Callable[[], object]] = {
+        path.name: partial(compile_ttgir, path.read_text()) for path in options.files
+    }
+    if options.chain:
+        types = [TYPES[i % len(TYPES)] for i in range(options.chain + 1)]
+        text = copy_kernel(types[0], types[-1], conversions(types), warps=4)
+        kernels = {f"{options.chain} conversions": partial(compile_ttgir, text)}
+    kernels = kernels or {each.name: each.compile for each in WORKLOADS}
+    print("| Kernel | Triton, s | With relayout, s | Ratio |\n| --- | --- | --- | --- |")
+    ratios = [compare(name, kernel, options.repeats) for name, kernel in kernels.items()]
+    print(f"| Mean | | | {statistics.geometric_mean(ratios):.2f} |")
 
 
 if __name__ == "__main__":

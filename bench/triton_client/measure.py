@@ -3,7 +3,6 @@
 import itertools
 import statistics
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import relayout_triton
@@ -83,13 +82,13 @@ def time_once(variant: Variant) -> None:
     variant.microseconds.append(1000 * start.elapsed_time(end) / LAUNCHES_A_GRAPH)
 
 
-def compare(workload: Workload, program: Path, samples: int) -> Comparison:
+def compare(workload: Workload, samples: int) -> Comparison:
     """The variants take turns, on the same buffers, so that a drifting clock treats them alike."""
     torch.manual_seed(0)
     triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
     tensors = [allocate(buffer) for buffer in workload.buffers]
     theirs = build(workload, tensors)
-    relayout_triton.enable(program)
+    relayout_triton.enable()
     try:
         ours = build(workload, tensors)
     finally:

@@ -8,7 +8,8 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 from . import kernels
-from .copies import HOPPER
+
+HOPPER = GPUTarget("cuda", 90, 32)
 
 
 @dataclass(frozen=True)

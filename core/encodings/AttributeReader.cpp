@@ -245,20 +245,21 @@ Encoding AttributeReader::attribute() {
     return {};
   }
   ArrayRef<FamilyName> families = familyNames();
-  auto named = [&](StringRef name) {
-    return llvm::find_if(families,
-                         [&](FamilyName row) { return row.mnemonic == name; });
-  };
-  const FamilyName *family = named(mnemonic());
   StringRef dialect = current.name.rsplit('.').first;
   if (dialect == "#triton_gpu")
     dialect = "#ttg";
-  if (family == families.end() || dialect != family->dialect) {
+  const FamilyName *family = llvm::find_if(families, [&](FamilyName row) {
+    return row.mnemonic == mnemonic() && row.dialect == dialect;
+  });
+  if (family == families.end()) {
     StringRef guess = nearest(mnemonic(), families, &FamilyName::mnemonic);
-    faults.require(false, start(),
-                   "unknown or unsupported encoding '{0}'; the nearest "
-                   "supported one is {1}.{2}",
-                   excerpt(current.name), named(guess)->dialect, guess);
+    faults.require(
+        false, start(),
+        "unknown or unsupported encoding '{0}'; the nearest "
+        "supported one is {1}.{2}",
+        excerpt(current.name),
+        std::ranges::find(families, guess, &FamilyName::mnemonic)->dialect,
+        guess);
     return {};
   }
 

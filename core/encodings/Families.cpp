@@ -3,6 +3,7 @@
 #include "relayout/core/encodings/AmdMfma.h"
 #include "relayout/core/encodings/AmdWmma.h"
 #include "relayout/core/encodings/Blocked.h"
+#include "relayout/core/encodings/Cute.h"
 #include "relayout/core/encodings/DotOperand.h"
 #include "relayout/core/encodings/Linear.h"
 #include "relayout/core/encodings/NvidiaMma.h"
@@ -36,6 +37,9 @@ ArrayRef<FamilyName> familyNames() {
       {"mma", NvidiaMmaEncoding::read},
       {"mfma", AmdMfmaEncoding::read},
       {"shared", SwizzledSharedEncoding::read},
+      // CuTe's.
+      {"tv", CuteThreadValueEncoding::read, "#cute"},
+      {"shared", readCuteShared, "#cute"},
   };
   return names;
 }

@@ -99,10 +99,10 @@ bool Machine::compute(Thread &thread, const Step &step) {
             if (action.floatOutcomes && step.sources[0].bits == 32) {
               auto order = std::bit_cast<float>(uint32_t(sources[0])) <=>
                            std::bit_cast<float>(uint32_t(sources[1]));
-              return give(action.floatOutcomes >> (order < 0    ? 0
-                                                   : order == 0 ? 1
-                                                   : order > 0  ? 2
-                                                                : 3));
+              return give(action.floatOutcomes >> (std::is_lt(order)   ? 0
+                                                   : std::is_eq(order) ? 1
+                                                   : std::is_gt(order) ? 2
+                                                                       : 3));
             }
             for (auto [number, result] : llvm::enumerate(step.results))
               set(thread, result,

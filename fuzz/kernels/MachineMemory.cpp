@@ -267,7 +267,8 @@ void Machine::count(uint64_t address, int64_t arrivals, int64_t bytes) {
   Mbarrier &mbarrier = found->second;
   ++now;
   mbarrier.bytes += bytes;
-  if ((mbarrier.pending -= arrivals) < 0)
+  mbarrier.pending -= arrivals;
+  if (mbarrier.pending < 0)
     stop(Fault::Deadlock);
   if (!mbarrier.pending && !mbarrier.bytes) {
     mbarrier = {mbarrier.expected, mbarrier.expected, 0, mbarrier.phase + 1};

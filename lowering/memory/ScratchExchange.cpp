@@ -10,7 +10,7 @@ namespace {
 
 /// Each access may need an address and a guard too, and the Program must still
 /// be within its limit.
-constexpr double maxAccessesAndBarriers = maxProgramSize / 4;
+constexpr double maxAccessesAndBarriers = maxProgramSize / 4.0;
 
 /// The round that each instruction of each thread touches.
 Condition roundOf(const MemoryAccess &access, unsigned bufferBits) {

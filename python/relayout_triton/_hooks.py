@@ -1,39 +1,40 @@
 """Attaches the rewriter to Triton's compiler."""
 
 import dataclasses
+import hashlib
 import logging
-import os
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-import triton
+from relayout import _core
 from triton import knobs
 from triton.backends import backends
 
+from ._patches import Patches
 from ._report import METADATA_KEY, KernelReport, Report, read_metadata
-from ._rewriter import RelayoutError, Rewriter
+from ._rewriter import rewrite_and_lower
 
 logger = logging.getLogger("relayout_triton")
-_undo = ExitStack()
+_patches = Patches()
 _reports: dict[str, KernelReport] = {}
+_is_stock = ContextVar("is_stock", default=False)
 
 
-def enable(program: str | os.PathLike[str] | None = None) -> None:
-    """Uses relayout in every kernel that Triton compiles from now on.
-
-    `program` is the `relayout` executable; by default $RELAYOUT_PROGRAM, or the one on the PATH."""
-    if not triton.__version__.startswith("3.6."):
-        raise RelayoutError(f"Triton 3.6 is needed, but this is {triton.__version__}")
-    rewriter = Rewriter(program)
+def enable() -> None:
+    """Uses relayout in every kernel that Triton compiles from now on."""
     disable()
     _add_listener()
     for backend in backends.values():
-        _extend_backend(backend.compiler, rewriter)
+        _extend_backend(backend.compiler)
 
 
 def disable() -> None:
     """Undoes `enable`. A kernel that this process has launched keeps its code."""
-    _undo.close()
+    _patches.close()
 
 
 def report() -> Report:
@@ -41,32 +42,48 @@ def report() -> Report:
     return Report(tuple(_reports.values()))
 
 
-def _replace(owner: Any, name: str, value: Any) -> None:
-    _undo.callback(setattr, owner, name, getattr(owner, name))
-    setattr(owner, name, value)
+@contextmanager
+def stock_triton() -> Iterator[None]:
+    """Meanwhile, this thread compiles without relayout."""
+    token = _is_stock.set(True)
+    try:
+        yield
+    finally:
+        _is_stock.reset(token)
 
 
-def _extend_backend(compiler: Any, rewriter: Rewriter) -> None:
+@cache
+def _code_key() -> str:
+    """Changes whenever the rewritten code might."""
+    digest = hashlib.sha256()
+    for path in [Path(_core.__file__), *sorted(Path(__file__).parent.glob("*.py"))]:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _extend_backend(compiler: Any) -> None:
     """Changes the stages and the cache key together.
 
-    Triton's stage hook is left out of the key, and whoever sets it next would displace us."""
+    Triton has one stage hook, so whoever set it next would displace us."""
     own_hash, own_add_stages = compiler.hash, compiler.add_stages
 
     def add_stages(backend: Any, stages: dict[str, Any], options: Any, language: Any) -> None:
         own_add_stages(backend, stages, options, language)
         lower = stages["llir"]
 
-        def rewrite_and_lower(module: Any, metadata: dict[str, Any]) -> Any:
-            # Scratch is shown to Triton by stores that LLVM's optimiser must remove.
-            optimises = metadata.get("DISABLE_LLVM_OPT", "false") == "false"
-            module, conversions = rewriter.rewrite(module, options, use_scratch=optimises)
+        def stage(module: Any, metadata: dict[str, Any]) -> str:
+            code, conversions = rewrite_and_lower(module, metadata, options, lower)
             metadata[METADATA_KEY] = [dataclasses.asdict(each) for each in conversions]
-            return lower(module, metadata)
+            return code
 
-        stages["llir"] = rewrite_and_lower
+        if not _is_stock.get():
+            stages["llir"] = stage
 
-    _replace(compiler, "add_stages", add_stages)
-    _replace(compiler, "hash", lambda backend: f"{own_hash(backend)}-relayout-{rewriter.key}")
+    def hash_with_ours(backend: Any) -> str:
+        return str(own_hash(backend)) + ("" if _is_stock.get() else f"-relayout-{_code_key()}")
+
+    _patches.replace(compiler, "add_stages", add_stages)
+    _patches.replace(compiler, "hash", hash_with_ours)
 
 
 def _add_listener() -> None:
@@ -79,4 +96,4 @@ def _add_listener() -> None:
         if earlier:
             earlier(metadata=metadata, **rest)
 
-    _replace(knobs.compilation, "listener", listen)
+    _patches.replace(knobs.compilation, "listener", listen)

@@ -1,42 +1,36 @@
-"""Passes a kernel's TTGIR through `relayout triton`."""
+"""Lowers a kernel's TTGIR to LLVM IR, with relayout's conversions where they can be had."""
 
-import dataclasses
-import hashlib
-import json
-import os
-import shutil
-import subprocess
+import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import triton
+from relayout import Error
+from relayout._call import call, record
 from triton._C.libtriton import ir, nvidia, passes
 from triton.backends.nvidia.compiler import get_ptx_version_from_options
 
 from ._report import Conversion
+from ._ttgir import conversions_in
 
-FIELDS = {field.name for field in dataclasses.fields(Conversion)}
-# After a refutation or a timeout the module is still written, with Triton's conversion in it.
-WROTE_MODULE = (0, 1, 3)
+Lower = Callable[[Any, dict[str, Any]], str]
+
+RELEASE = ".".join(triton.__version__.split(".")[:2])
+# The store by which Triton is told of our scratch. If LLVM kept it, it would overwrite our data.
+ANNOUNCEMENT = re.compile(
+    r"store [^,]* (?:poison|undef), ptr addrspace\(3\)|st\.shared.* (?:poison|undef)[,)]"
+)
 
 
-class RelayoutError(RuntimeError):
-    """The `relayout` program is missing or failed, or this Triton is not supported."""
-
-
-def flatten(module: Any) -> None:
-    """Runs the passes that Triton runs before it allocates. They may be run again."""
+def allocate(module: Any, options: Any) -> int:
+    """Runs Triton's passes up to its allocator, which may all run again. Gives the bytes taken."""
+    capability = int(options.arch.removeprefix("sm"))
     manager = ir.pass_manager(module.context)
     passes.ttgpuir.add_combine_tensor_select_and_if(manager)
     passes.convert.add_scf_to_cf(manager)
     passes.gluon.add_inliner(manager)
-    manager.run(module, "relayout")
-
-
-def allocate(module: Any, options: Any) -> int:
-    """Runs Triton's allocator on a flattened module, and returns the bytes that it took."""
-    capability = int(options.arch.removeprefix("sm"))
-    manager = ir.pass_manager(module.context)
     nvidia.passes.ttgpuir.add_allocate_shared_memory_nv(
         manager, capability, get_ptx_version_from_options(options, capability)
     )
@@ -44,58 +38,52 @@ def allocate(module: Any, options: Any) -> int:
     return int(module.get_int_attr("ttg.shared"))
 
 
-class Rewriter:
-    def __init__(self, program: str | os.PathLike[str] | None) -> None:
-        name = os.fspath(program or os.environ.get("RELAYOUT_PROGRAM") or "relayout")
-        found = shutil.which(name)
-        if not found:
-            raise RelayoutError(
-                f"cannot find the program {name!r}; put relayout on the PATH, "
-                "or set RELAYOUT_PROGRAM to it"
-            )
-        self.program = Path(found).absolute()
-        digest = hashlib.sha256()
-        for path in [self.program, *sorted(Path(__file__).parent.glob("*.py"))]:
-            digest.update(path.read_bytes())
-        self.key = digest.hexdigest()
-        """Changes whenever the rewritten code might."""
+def parse(text: str, context: Any) -> Any:
+    with tempfile.TemporaryDirectory(prefix="relayout-") as folder:
+        path = Path(folder, "kernel.ttgir")
+        path.write_text(text, encoding="utf-8")
+        module = ir.parse_mlir_module(str(path), context)
+    module.context = context
+    return module
 
-    def rewrite(self, module: Any, options: Any, use_scratch: bool) -> tuple[Any, list[Conversion]]:
-        """Returns a module that needs no more shared memory than `module` does."""
-        if "convert_layout" not in module.str():
-            return module, []
-        limit = 0
-        if options.backend_name == "cuda":
-            flatten(module)
-            limit = allocate(module, options)
-        with tempfile.TemporaryDirectory(prefix="relayout-") as folder:
-            before, after = Path(folder, "kernel.ttgir"), Path(folder, "rewritten.ttgir")
-            before.write_text(module.str(), encoding="utf-8")
-            budget = limit if use_scratch else 0
-            while True:
-                conversions = self._run(before, after, budget)
-                if not any(each.replaced for each in conversions):
-                    return module, conversions
-                rewritten = ir.parse_mlir_module(str(after), module.context)
-                rewritten.context = module.context
-                largest = max(each.scratch_bytes for each in conversions)
-                if largest == 0 or allocate(rewritten, options) <= limit:
-                    return rewritten, conversions
-                budget = largest // 2
 
-    def _run(self, before: Path, after: Path, budget: int) -> list[Conversion]:
-        done = subprocess.run(
-            [self.program, "triton", before.name, "-o", after.name, "--scratch", str(budget)],
-            cwd=before.parent,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-        )
-        if done.returncode not in WROTE_MODULE or not after.exists():
-            raise RelayoutError(
-                f"{self.program} failed with status {done.returncode}: {done.stderr.strip()}"
-            )
-        return [
-            Conversion(**{key: value for key, value in json.loads(line).items() if key in FIELDS})
-            for line in done.stdout.splitlines()
-        ]
+def lower_ours(
+    module: Any, metadata: dict[str, Any], options: Any, lower: Lower
+) -> tuple[str | None, list[Conversion]]:
+    """The code needs no more shared memory than Triton's. It is None if nothing is replaced."""
+    if options.backend_name != "cuda":
+        raise Error("only conversions on NVIDIA GPUs are replaced")
+    if getattr(options, "instrumentation_mode", ""):
+        raise Error("the kernel is instrumented")
+    budget = limit = allocate(module, options)
+    text = module.str()
+    while True:
+        answer = call("rewrite", module=text, release=RELEASE, scratch=budget)
+        conversions = [record(Conversion, each) for each in answer["conversions"]]
+        if not any(each.replaced for each in conversions):
+            return None, conversions
+        learned = dict(metadata)
+        code = lower(parse(answer["module"], module.context), learned)
+        largest = max(each.scratch_bytes for each in conversions)
+        if largest and ANNOUNCEMENT.search(code):
+            budget = 0
+        elif largest and learned["shared"] > max(limit, getattr(options, "min_shared_mem", 0) or 0):
+            budget = largest // 2
+        else:
+            metadata.update(learned)
+            return code, conversions
+
+
+def rewrite_and_lower(
+    module: Any, metadata: dict[str, Any], options: Any, lower: Lower
+) -> tuple[str, list[Conversion]]:
+    text = module.str()
+    code, conversions = None, list[Conversion]()
+    if "convert_layout" in text:
+        try:
+            code, conversions = lower_ours(module, metadata, options, lower)
+        # Whatever went wrong, a kernel that compiles without us must compile.
+        except Exception as error:
+            reason = str(error) if isinstance(error, Error) else f"rewriting failed: {error!r}"
+            conversions = [Conversion(*pair, False, reason=reason) for pair in conversions_in(text)]
+    return code or lower(module, metadata), conversions

@@ -171,6 +171,45 @@ def test_a_host_with_another_llvm_is_told(prefix, configure, tmp_path, use):
     assert re.search(f"LLVM_DIR:\\w+={tmp_path}\n", (tmp_path / "build/CMakeCache.txt").read_text())
 
 
+def test_c(prefix, configure, tmp_path):
+    shutil.copytree(ROOT / "examples/c", tmp_path, dirs_exist_ok=True)
+    strict = "-DCMAKE_C_FLAGS=-std=c99 -Wall -Wextra -pedantic -Werror"
+    build(configure(f"-DCMAKE_PREFIX_PATH={prefix}", strict, *WITHOUT_Z3_OR_MLIR), tmp_path)
+    lines = run(tmp_path / "build/prove", ROWS, COLUMNS).splitlines()
+    assert lines[0].startswith("proved, ") and {"store", "barrier", "load"} < set(lines)
+    refused = subprocess.run([tmp_path / "build/prove", ROWS, "tensor<"], capture_output=True)
+    assert refused.returncode == 2 and b"destination:1:8" in refused.stderr
+
+
+def test_the_c_library_exports_its_own_functions_alone(prefix):
+    (library,) = prefix.glob("lib*/**/librelayout.so")
+    symbols = run("nm", "-D", "--defined-only", "-j", library).split()
+    assert len(symbols) > 5 and all(name.lower().startswith("relayout_") for name in symbols)
+    assert not re.search(r"LLVM|stdc\+\+", run("readelf", "-d", library))
+
+
+def test_a_cxx17_host_with_llvm_14_uses_the_c_library(prefix, configure, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 4.4)\nproject(host C CXX)\nset(CMAKE_CXX_STANDARD 17)\n"
+        "find_package(LLVM 14.0 REQUIRED CONFIG HINTS /usr/lib/llvm-14)\n"
+        "find_package(relayout REQUIRED COMPONENTS c)\nadd_executable(host Main.cpp)\n"
+        "target_include_directories(host PRIVATE ${LLVM_INCLUDE_DIRS})\n"
+        "target_link_libraries(host PRIVATE LLVM relayout::c)\n"
+    )
+    (tmp_path / "Main.cpp").write_text("""
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Support/raw_ostream.h>
+#include <relayout/relayout.h>
+int main(int, char **argv) {
+  relayout_option given[] = {{"source", argv[1]}, {"destination", argv[2]}, {"target", "sm_90"}};
+  llvm::outs() << LLVM_VERSION_MAJOR << ' ' << __cplusplus << ' '
+               << relayout_text(relayout_call("prove", given, 3), "verdict") << ' '
+               << relayout_text(relayout_call("proof", nullptr, 0), "message");
+}""")
+    build(configure(f"-DCMAKE_PREFIX_PATH={prefix}"), tmp_path)
+    assert run(tmp_path / "build/host", ROWS, COLUMNS).startswith("14 201703 proved unknown oper")
+
+
 def test_fetch_content(configure, programs, tmp_path, tmp_path_factory):
     repository = tmp_path_factory.mktemp("remote") / "relayout"
     shutil.copytree(ROOT, repository, ignore=shutil.ignore_patterns(".*", "build", "build-*"))

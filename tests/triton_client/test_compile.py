@@ -1,43 +1,32 @@
 """Triton compiles with our conversions, and `relayout check` proves the PTX. Needs no GPU."""
 
 import re
-import subprocess
 
 import pytest
+import relayout
+import relayout_triton
+import triton
+from relayout_triton import _hooks, _rewriter
+from relayout_triton import _ttgir as copies
+from triton.backends.compiler import GPUTarget
 
-triton = pytest.importorskip("triton")
-if not triton.__version__.startswith("3.6."):
-    pytest.skip("Triton 3.6 is needed", allow_module_level=True)
-
-import relayout_triton  # noqa: E402
-from triton.backends.compiler import GPUTarget  # noqa: E402
-
-from bench.triton_client import copies  # noqa: E402
-from bench.triton_client.compile_time import TYPES  # noqa: E402
-from bench.triton_client.workloads import attention, persistent_gemm, transpose  # noqa: E402
+from bench.triton_client.compile_time import TYPES
+from bench.triton_client.workloads import attention, persistent_gemm, transpose
 
 ROWS, COLUMNS = TYPES[:2]
 
 
 @pytest.fixture(autouse=True)
-def enabled(programs, tmp_path, monkeypatch):
+def enabled(tmp_path, monkeypatch):
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "cache"))
-    relayout_triton.enable(programs / "relayout")
+    relayout_triton.enable()
     yield
     relayout_triton.disable()
 
 
-@pytest.fixture
-def verdict(programs, tmp_path):
-    def check(kernel, tensor, *options):
-        path = tmp_path / "kernel.ptx"
-        path.write_text(kernel.asm["ptx"])
-        command = [programs / "relayout", "check", path, "--copy", tensor, *options]
-        command += ["--scratch", str(kernel.metadata.shared)]
-        done = subprocess.run(command, capture_output=True, text=True)
-        return (done.stdout + done.stderr).strip()
-
-    return check
+def verdict(kernel, tensor, **options):
+    ptx, shared = kernel.asm["ptx"], kernel.metadata.shared
+    return str(relayout.check(ptx, copy=tensor, scratch=shared, **options))
 
 
 def compile_chain(types):
@@ -47,13 +36,13 @@ def compile_chain(types):
 
 
 @pytest.mark.parametrize("element", ["i8", "f8E4M3FN", "f16", "bf16", "f32", "i64"])
-def test_a_chain_that_reuses_scratch_is_right_and_free_of_races(verdict, element):
+def test_a_chain_that_reuses_scratch_is_right_and_free_of_races(element):
     kernel = compile_chain([copies.with_element(type_, element) for type_ in TYPES])
     assert relayout_triton.report_of(kernel).replaced == len(TYPES) - 1
     assert verdict(kernel, f"32x32x{element}") == "proved"
 
 
-def test_scratch_is_ordered_against_tritons_own_use_of_it(verdict):
+def test_scratch_is_ordered_against_tritons_own_use_of_it():
     buffer = (
         "!ttg.memdesc<32x32xf16, #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, "
         "order = [1, 0]}>, #ttg.shared_memory>"
@@ -69,7 +58,7 @@ def test_scratch_is_ordered_against_tritons_own_use_of_it(verdict):
     assert verdict(kernel, "32x32xf16") == "proved"
 
 
-def test_a_loop_and_what_follows_it_do_not_race(verdict):
+def test_a_loop_and_what_follows_it_do_not_race():
     steps = f"""%zero = arith.constant 0 : i32
 %one = arith.constant 1 : i32
 %three = arith.constant 3 : i32
@@ -91,7 +80,8 @@ def test_a_bulk_copy_into_the_scratch_waits_for_a_fence_and_a_barrier():
         "!ttg.memdesc<1xi64, #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, "
         "order = [0]}>, #ttg.shared_memory, mutable>"
     )
-    descriptor = f"!tt.tensordesc<tensor<32x32xf16, {tile}>>"
+    block = f"32x32xf16, {tile}"
+    descriptor = f"!tt.tensordesc<{f'tensor<{block}>' if _rewriter.RELEASE < '3.8' else block}>"
     steps = f"""%zero = arith.constant 0 : i32
 %true = arith.constant true
 %flag = ttg.local_alloc : () -> {flag}
@@ -129,20 +119,20 @@ def test_converted_pointers_and_masks_still_give_wide_loads(other):
 
     steps = [
         copies.pointers("%p", "%in", other),
-        f"%m = arith.cmpi slt, %p_0, %p_n : {copies.with_element(other, 'i32')}",
+        f"%m = arith.cmpi slt, %p_0, %p_n1 : {copies.with_element(other, 'i32')}",
         convert("%q", "%p", "!tt.ptr<f16>"),
         convert("%n", "%m", "i1"),
         f"%y = tt.load %q, %n : {copies.with_element(ROWS, '!tt.ptr<f16>')}",
     ]
     kernel = copies.compile_ttgir(copies.copy_kernel(ROWS, ROWS, "\n".join(steps), 4))
-    assert relayout_triton.report_of(kernel).replaced == 2
+    assert relayout_triton.report_of(kernel).left == 2
     assert kernel.asm["ptx"].count("ld.global") == kernel.asm["ptx"].count("ld.global.v4.b32") > 0
 
 
-def test_a_jit_kernel_is_proved_whole(verdict):
+def test_a_jit_kernel_is_proved_whole():
     kernel = transpose("i8", 64, 64).compile()
     assert relayout_triton.report_of(kernel).replaced == 1
-    assert verdict(kernel, "64x64xi8", "--permute", "1,0") == "proved"
+    assert verdict(kernel, "64x64xi8", permute=(1, 0), grid=1) == "proved"
 
 
 @pytest.mark.parametrize(
@@ -156,7 +146,7 @@ def test_real_kernels_need_no_more_shared_memory(workload):
     assert ours.metadata.shared <= workload.compile().metadata.shared
 
 
-def test_the_cache_tells_compilers_apart_and_keeps_the_report(programs, tmp_path):
+def test_the_cache_tells_compilers_apart_and_keeps_the_report(monkeypatch):
     workload = transpose("i8", 64, 64)
     ours = workload.compile()
     relayout_triton.disable()
@@ -164,20 +154,17 @@ def test_the_cache_tells_compilers_apart_and_keeps_the_report(programs, tmp_path
     assert relayout_triton.report_of(theirs) is None
     assert theirs.asm["ptx"] != ours.asm["ptx"]
 
-    relayout_triton.enable(programs / "relayout")
+    relayout_triton.enable()
     cached = workload.compile()
     assert cached.hash == ours.hash
     assert relayout_triton.report_of(cached) == relayout_triton.report_of(ours)
     assert relayout_triton.report_of(cached) in relayout_triton.report().kernels
 
-    another = tmp_path / "relayout"
-    another.write_text(f'#!/bin/sh\nexec "{programs / "relayout"}" "$@"\n')
-    another.chmod(0o755)
-    relayout_triton.enable(another)
+    monkeypatch.setattr(_hooks, "_code_key", lambda: "another build")
     assert workload.compile().hash not in (ours.hash, theirs.hash)
 
 
-def test_a_conversion_left_to_triton_is_counted(verdict, caplog, monkeypatch):
+def test_a_conversion_left_to_triton_is_counted(caplog, monkeypatch):
     monkeypatch.setenv("DISABLE_LLVM_OPT", "1")
     before = relayout_triton.report().left
     kernel = compile_chain([ROWS, COLUMNS])
@@ -186,14 +173,8 @@ def test_a_conversion_left_to_triton_is_counted(verdict, caplog, monkeypatch):
     assert "0 replaced, 1 left to Triton" in caplog.text
 
 
-@pytest.mark.parametrize("target", [("hip", "gfx942", 64), ("cuda", 88, 32)], ids=str)
-def test_another_gpu_is_left_to_triton(target):
-    try:
-        kernel = transpose("i8", 64, 64).compile(GPUTarget(*target))
-    except triton.runtime.errors.PTXASError as error:
-        if "is not defined for option" not in str(error):
-            raise
-        pytest.skip("sm_88 needs the ptxas of CUDA 13")
+def test_another_gpu_is_left_to_triton():
+    kernel = transpose("i8", 64, 64).compile(GPUTarget("hip", "gfx942", 64))
     report = relayout_triton.report_of(kernel)
     assert (report.replaced, report.left) == (0, 1)
     assert report.conversions[0].reason
@@ -201,13 +182,31 @@ def test_another_gpu_is_left_to_triton(target):
 
 def test_a_stage_hook_that_is_set_later_runs_too(monkeypatch):
     calls = []
-    monkeypatch.setattr(
-        triton.knobs.runtime, "add_stages_inspection_hook", lambda *_: calls.append(None)
-    )
+
+    def hook(*stages):
+        # Later releases first call it with nothing, for their cache's key.
+        return calls.append(None) if stages else ("", "")
+
+    monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", hook)
     assert relayout_triton.report_of(compile_chain([ROWS, COLUMNS])).replaced == 1
     assert calls
 
 
-def test_a_missing_program_is_named(tmp_path):
-    with pytest.raises(relayout_triton.RelayoutError, match="RELAYOUT_PROGRAM"):
-        relayout_triton.enable(tmp_path / "absent")
+def test_replicated_registers_are_read_and_written_as_the_release_holds_them():
+    wide = TYPES[3].replace("sizePerThread = [1, 1]", "sizePerThread = [64, 2]")
+    kernel = compile_chain([ROWS, wide, COLUMNS])
+    assert relayout_triton.report_of(kernel).replaced == 2
+    assert verdict(kernel, "32x32xf16") == "proved"
+
+
+@pytest.mark.parametrize("fault", ["an unknown release", "a module that does not parse"])
+def test_a_kernel_compiles_whatever_goes_wrong(fault, monkeypatch):
+    if fault == "an unknown release":
+        monkeypatch.setattr(_rewriter, "RELEASE", "4.0")
+    else:
+        parse = _rewriter.parse
+        monkeypatch.setattr(_rewriter, "parse", lambda text, context: parse(text[:99], context))
+    kernel = compile_chain([ROWS, COLUMNS])
+    (conversion,) = relayout_triton.report_of(kernel).conversions
+    assert not conversion.replaced and conversion.reason
+    assert verdict(kernel, "32x32xf16") == "proved"

@@ -1,12 +1,11 @@
 // relayout lower
 
-#include "relayout/lowering/emit/source/DeviceSource.h"
-
 #include "Backend.h"
 #include "Options.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 
 namespace relayout::tools {
@@ -16,8 +15,7 @@ using namespace report;
 
 struct LowerCommand {
   Request request;
-  /// If absent, the plan itself is printed.
-  std::optional<Language> language;
+  std::string form = "plan";
   bool kernel = false;
   std::optional<std::string> name;
   std::string output = "-";
@@ -41,10 +39,12 @@ Status lowerOne(const TransferEntry &entry, const LowerCommand &command,
                                     : fail(entry, lowered.judgement);
 }
 
-StringRef extension(std::optional<Language> language) {
-  static constexpr StringRef extensions[] = {"mlir", "ll", "ptx",
-                                             "s",    "cu", "hip"};
-  return language ? extensions[std::to_underlying(*language)] : "plan";
+StringRef extension(StringRef form) {
+  return llvm::StringSwitch<StringRef>(form)
+      .Case("llvm", "ll")
+      .Case("amdgcn", "s")
+      .Case("cuda", "cu")
+      .Default(form);
 }
 
 /// The name, without an extension, of the files for `entry`.
@@ -74,7 +74,7 @@ Status writePlan(const TransferEntry &entry, StringRef name, size_t rank,
     return fail(entry, lowered.judgement);
   std::string file = formatted(
       "{}.{}{}", name, command.alternatives ? formatted("{}.", rank) : "",
-      extension(command.language));
+      extension(command.form));
   Status status = writeFile(command.outputDirectory + "/" + file, lowered.text);
   if (status == Status::Done)
     printJsonLine([&](llvm::json::OStream &json) {
@@ -118,24 +118,18 @@ Status lowerAll(const TransferEntries &entries, const LowerCommand &command,
 } // namespace
 
 Status LowerCommand::run() {
-  if (kernel && !language)
-    return fail("--kernel needs --emit with a language");
-  if (name) {
-    if (!language || !isSource(*language))
-      return fail("--name needs --emit cuda or hip");
-    if (Error error = checkFunctionName(*name))
-      return fail(std::move(error));
-  }
+  Expected<std::optional<EmitOptions>> emit = chooseOutput(form, kernel, name);
+  if (!emit)
+    return fail(emit.takeError());
   Inputs inputs = readInputs(request);
   reportOtherMoves(inputs, "lowered");
   if (inputs.entries.empty())
     return inputs.status;
 
-  LowerRequest how{.proof = request.proving.options(),
+  LowerRequest how{.emit = *emit,
+                   .proof = request.proving.options(),
                    .alternatives = std::max(alternatives, 1U)};
-  if (language)
-    how.emit = {*language, kernel, name.value_or(EmitOptions().name)};
-  if (language && !isSource(*language))
+  if (how.emit && !isSource(how.emit->language))
     how.backend = makeBackend();
   return request.files.empty() ? lowerOne(inputs.entries.front(), *this, how)
                                : lowerAll(inputs.entries, *this, how);
@@ -146,21 +140,11 @@ void addLower(CLI::App &app, Status &status) {
       app, "lower", "Plan a transfer, prove it, and print its code", status);
   CLI::Option *files = addRequestOptions(*lower, command->request);
 
-  const std::map<StringRef, std::optional<Language>> languages{
-      {"plan", std::nullopt},       {"mlir", Language::Mlir},
-      {"llvm", Language::Llvm},     {"ptx", Language::Ptx},
-      {"amdgcn", Language::Amdgcn}, {"cuda", Language::Cuda},
-      {"hip", Language::Hip}};
   lower
-      ->add_option_function<std::string>(
-          "--emit",
-          [command, languages](const std::string &name) {
-            command->language = languages.at(name);
-          },
-          "What to print; the plan by default")
+      ->add_option("--emit", command->form,
+                   "What to print; the plan by default")
       ->type_name("FORM")
-      ->check(oneOf(
-          llvm::to_vector_of<StringRef>(llvm::make_first_range(languages))));
+      ->check(oneOf(outputNames()));
   lower->add_flag("--kernel", command->kernel,
                   "Wrap the code in the kernel that tests and times it");
   lower

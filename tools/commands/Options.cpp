@@ -87,35 +87,26 @@ void addLaunchOptions(CLI::App &app, ptx::CheckOptions &options) {
                  "says or else as much as is touched")
       ->type_name("BYTES");
   auto addSettings = [&](const std::string &name,
-                         std::vector<ptx::Setting> &settings,
                          const std::string &description) {
-    auto take = [&options, &settings,
-                 name](const std::vector<std::string> &given) {
-      for (StringRef text : given) {
-        if (int64_t integer = 0;
-            &settings == &options.arguments &&
-            !text.trim().getAsInteger(text.contains_insensitive("0x") ? 0 : 10,
-                                      integer))
-          options.integers.push_back(integer);
-        else if (Error error =
-                     parseSetting(text, name).moveInto(settings.emplace_back()))
+    auto take = [&options, name](const std::vector<std::string> &given) {
+      for (StringRef text : given)
+        if (Error error = addSetting(options, name, text))
           throw CLI::ValidationError(llvm::toString(std::move(error)));
-      }
     };
     return app
-        .add_option_function<std::vector<std::string>>(name, take, description)
+        .add_option_function<std::vector<std::string>>("--" + name, take,
+                                                       description)
         ->delimiter(',')
         ->allow_extra_args(false);
   };
-  addSettings("--arguments", options.arguments,
+  addSettings("arguments",
               "Values, by position from 0 or by name; a plain list fills the "
               "parameters that are no pointers")
       ->type_name("PARAMETER=VALUE,...");
-  addSettings("--box", options.boxes,
+  addSettings("box",
               "The bytes of one copy through a tensor map that the host made")
       ->type_name("PARAMETER=BYTES");
-  addSettings("--size", options.sizes,
-              "The size of a global buffer, to check its bounds")
+  addSettings("size", "The size of a global buffer, to check its bounds")
       ->type_name("PARAMETER=BYTES");
 }
 

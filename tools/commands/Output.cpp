@@ -55,7 +55,7 @@ std::error_code writeWhole(StringRef path, StringRef text) {
 } // namespace
 
 Status statusOf(const Judgement &judgement) {
-  return std::min(Status(judgement.status), Status::Unknown);
+  return Status(exitStatusOf(judgement.status));
 }
 
 Status fail(StringRef message, Status status) {

@@ -1,5 +1,7 @@
 // relayout prove
 
+#include "relayout/core/syntax/TextFile.h"
+
 #include "Options.h"
 
 #include <array>
@@ -11,9 +13,11 @@ using namespace report;
 
 struct ProveCommand {
   Request request;
+  std::string program;
   bool json = false;
 
   Status run();
+  Status proveProgram();
 };
 
 /// A JudgedPlan without its Program, of which there may be very many.
@@ -79,15 +83,35 @@ void printSummary(const std::array<size_t, 4> &counts, size_t distinct,
   llvm::errs() << formatted(
       "{} proved, {} refuted, {} unknown, {} invalid ({} distinct, {:.2f} s)\n"
       "These are relayout's own plans for the transfers, not the kernel. To "
-      "check a "
-      "compiled kernel, give its PTX to `relayout check`.\n",
+      "check a compiled kernel, give its PTX to `relayout check`.\n",
       count(Status::Done), count(Status::Refuted), count(Status::Unknown),
       count(Status::Invalid), distinct, elapsed.count());
 }
 
 } // namespace
 
+Status ProveCommand::proveProgram() {
+  Expected<Transfer> transfer =
+      parseTransfer(request.from, request.to, request.target);
+  Expected<std::string> text =
+      transfer ? readTextFile(program) : transfer.takeError();
+  Judgement judgement =
+      text ? judgeProgram(*text, program, *transfer, request.proving.options())
+           : Judgement::of(text.takeError());
+  Status status = statusOf(judgement);
+  if (json)
+    printJsonLine(
+        [&](llvm::json::OStream &out) { addJudgement(out, judgement); });
+  if (status == Status::Invalid)
+    return fail(judgement.message);
+  if (!json)
+    llvm::outs() << describeCheck(judgement);
+  return std::max(status, request.proving.saveQueries());
+}
+
 Status ProveCommand::run() {
+  if (!program.empty())
+    return proveProgram();
   auto start = std::chrono::steady_clock::now();
   Inputs inputs = readInputs(request);
   ProofOptions options = request.proving.options();
@@ -121,6 +145,12 @@ void addProve(CLI::App &app, Status &status) {
   auto [prove, command] = addCommand<ProveCommand>(
       app, "prove", "Plan transfers and prove them", status);
   addRequestOptions(*prove, command->request);
+  prove
+      ->add_option("--program", command->program,
+                   "Prove the Program in this file, in place of a plan")
+      ->type_name("PATH")
+      ->needs("--from")
+      ->excludes("--strategy", "--scratch", "--first-warp");
   prove->add_flag("--json", command->json,
                   "Print a JSON object on a line for each transfer");
   addQueryOption(*prove, command->request.proving);

@@ -12,7 +12,7 @@ using namespace report;
 
 struct TritonCommand {
   std::string file;
-  PlanOptions planning;
+  RewriteOptions options;
   Proving proving;
   std::string output;
 
@@ -25,8 +25,8 @@ Status TritonCommand::run() {
   Expected<std::string> text = readTextFile(file);
   if (!text)
     return fail(text.takeError());
-  Expected<RewrittenModule> module =
-      rewriteTtgir(*text, file, {planning, proving.options()});
+  options.proof = proving.options();
+  Expected<RewrittenModule> module = rewriteTtgir(*text, file, options);
   if (!module)
     return fail(module.takeError());
 
@@ -44,13 +44,18 @@ Status TritonCommand::run() {
 void addTriton(CLI::App &app, Status &status) {
   auto [triton, command] = addCommand<TritonCommand>(
       app, "triton",
-      "Put proved code in place of the conversions in Triton 3.6's TTGIR",
-      status);
+      "Put proved code in place of the conversions in Triton's TTGIR", status);
   triton->add_option("FILE", command->file, "TTGIR")->type_name("")->required();
   triton->add_option("-o,--output", command->output, "Write the module here")
       ->type_name("PATH")
       ->required();
-  addScratchOption(*triton, command->planning);
+  triton
+      ->add_option("--release", command->options.triton,
+                   "The Triton that will read the module")
+      ->type_name("VERSION")
+      ->check(oneOf(tritonReleases()))
+      ->capture_default_str();
+  addScratchOption(*triton, command->options.planning);
   addTimeoutOption(*triton, command->proving);
   triton->footer("Prints a JSON object on a line for each conversion.\n\n"
                  "Example:\n"

@@ -182,9 +182,12 @@ void Run::examine(const Conflict &conflict) {
   std::optional<Relation> difference =
       areStores ? findDifference(conflict, false) : std::nullopt;
   // In a sum over lanes, each may fuse its own product with the first addition.
-  if (difference && !(difference = findDifference(conflict, true)))
-    assumptions.insert("Stores count as the same if they differ only in "
-                       "whether a multiply-add is fused.");
+  if (difference) {
+    difference = findDifference(conflict, true);
+    if (!difference)
+      assumptions.insert("Stores count as the same if they differ only in "
+                         "whether a multiply-add is fused.");
+  }
   if ((areStores && !difference) || isAnonymous(first->condition) ||
       isAnonymous(second->condition))
     return;

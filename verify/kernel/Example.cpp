@@ -28,7 +28,10 @@ template <typename Float, typename Integer>
 static unsigned outcomeOf(Integer left, Integer right) {
   std::partial_ordering order =
       std::bit_cast<Float>(left) <=> std::bit_cast<Float>(right);
-  return order < 0 ? 0 : order == 0 ? 1 : order > 0 ? 2 : 3;
+  return std::is_lt(order)   ? 0
+         : std::is_eq(order) ? 1
+         : std::is_gt(order) ? 2
+                             : 3;
 }
 
 uint64_t Example::compute(const Term &term, unsigned thread, uint64_t key) {

@@ -2,7 +2,6 @@
 
 #include "relayout/core/program/Legalise.h"
 #include "relayout/core/program/ProgramText.h"
-#include "relayout/core/text/TypeText.h"
 #include "relayout/lowering/emit/ptx/PtxSpelling.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -40,21 +39,18 @@ struct Element {
   }
 };
 
-size_t registersOf(const TensorType &type) {
-  return size_t(1) << type.layout.bases(Dim::Register).size();
-}
-
-/// `type` with replicas added, up to `registers` a thread.
-std::string withRegisters(TensorType type, size_t registers,
-                          StringRef element) {
-  Extents inputs(type.layout.inputs());
-  BitMatrix columns(type.layout.columns());
-  for (size_t count = registersOf(type); count < registers; count *= 2)
-    columns.insert(columns.begin() + inputs.front().bits++, 0);
-  type.layout = Layout(inputs, Extents(type.layout.outputs()), columns);
-  std::string text = printType(type);
-  StringRef integer = elementOf(text);
-  return text.replace(integer.data() - text.data(), integer.size(), element);
+/// For each register, its field in Triton's structure. From 3.9, that leaves
+/// out the registers that replicate others.
+SmallVector<size_t> fieldsOf(const TensorType &type, unsigned release) {
+  SmallVector<size_t> fields{0};
+  size_t count = 1;
+  for (Bits basis : type.layout.bases(Dim::Register)) {
+    size_t step = basis || release < 9 ? count : 0;
+    for (size_t i = 0, known = fields.size(); i < known; ++i)
+      fields.push_back(fields[i] + step);
+    count += step;
+  }
+  return fields;
 }
 
 class TtgirEmitter {
@@ -82,7 +78,7 @@ public:
     }
     if (program.scratchBytes)
       releaseScratch();
-    defineResult(writeOutputs());
+    defineResult();
     return Error::success();
   }
 
@@ -136,22 +132,27 @@ private:
                   size, type, transfer.warps()));
   }
 
-  std::string bufferType(StringRef shape) const {
-    return text.alias(formatted(
-        "!ttg.memdesc<{0}xi8, #ttg.swizzled_shared<{{vec = 1, perPhase = 1, "
-        "maxPhase = 1, order = [0]}}>, #ttg.shared_memory, mutable>",
-        shape));
+  /// In cells of 8 bytes, which no matrix instruction stores.
+  unsigned scratchCells() const {
+    return std::bit_ceil((program.scratchBytes + 7) / 8);
   }
   std::string scratchType() const {
-    return bufferType(std::to_string(program.scratchBytes) + "x1");
+    return text.alias(formatted(
+        "!ttg.memdesc<{0}xi64, #ttg.swizzled_shared<{{vec = 1, perPhase = 1, "
+        "maxPhase = 1, order = [0]}}>, #ttg.shared_memory, mutable>",
+        scratchCells()));
   }
 
   void readOperand() {
-    size_t count = registersOf(transfer.source());
-    Values elements =
-        text.splitStruct(text.reinterpret(written.operand, written.source,
-                                          text.structType(element.held, count)),
-                         element.held, count);
+    SmallVector<size_t> fields = fieldsOf(transfer.source(), written.release);
+    size_t count = fields.size(), distinct = fields.back() + 1;
+    Values held = text.splitStruct(
+        text.reinterpret(written.operand, written.source,
+                         text.structType(element.held, distinct)),
+        element.held, distinct);
+    Values elements;
+    for (size_t field : fields)
+      elements.push_back(held[field]);
     if (!element.pack.empty())
       for (Value &value : elements)
         value = text.pure("llvm.{0} {1} : {2} to {3}", element.pack, value,
@@ -162,7 +163,7 @@ private:
           element.packed, elementsPerGroup, "i32", wordsPerGroup));
   }
 
-  Value writeOutputs() {
+  void defineResult() {
     Values outputs, elements;
     for (Word output : program.outputs)
       outputs.push_back(word(output));
@@ -170,52 +171,20 @@ private:
       elements.append(text.regroup(ArrayRef(outputs).slice(i, wordsPerGroup),
                                    "i32", wordsPerGroup, element.packed,
                                    elementsPerGroup));
-    elements.truncate(registersOf(transfer.destination()));
-    if (!element.unpack.empty())
-      for (Value &value : elements)
-        value = text.pure("llvm.{0} {1} : {2} to {3}", element.unpack, value,
-                          element.packed, element.held);
-    return text.reinterpret(text.makeStruct(elements, element.held),
-                            text.structType(element.held, elements.size()),
-                            written.destination);
-  }
-
-  /// The operand under the destination's type, with its registers unmoved.
-  Value relabelOperand() {
-    const TensorType &from = transfer.source(), &to = transfer.destination();
-    auto convert = [&](StringRef value, StringRef source, StringRef result) {
-      return text.pure("ttg.convert_layout {0} : {1} -> {2}", value, source,
-                       result);
-    };
-    StringRef type = elementOf(written.source);
-    if (registersOf(from) < registersOf(to)) {
-      std::string wide = withRegisters(from, registersOf(to), type);
-      return text.reinterpret(convert(written.operand, written.source, wide),
-                              wide, written.destination);
-    }
-    if (registersOf(from) > registersOf(to)) {
-      std::string wide = withRegisters(to, registersOf(from), type);
-      return convert(text.reinterpret(written.operand, written.source, wide),
-                     wide, written.destination);
-    }
-    return text.reinterpret(written.operand, written.source,
-                            written.destination);
-  }
-
-  /// Triton widens global accesses by what it knows of a tensor's contiguity
-  /// and constancy, which it cannot follow through LLVM ops. So the result is a
-  /// select whose other arm has the operand's facts. The condition is false, as
-  /// LLVM soon finds; but Triton's analysis ignores the truncation, takes it
-  /// for true, and gives those facts to the result, of which they also hold.
-  void defineResult(const Value &converted) {
-    Value two = text.pure("arith.constant 2 : i32");
-    // The round trip keeps MLIR from folding the select first.
-    two = text.pure("tt.bitcast {0} : i32 -> f32", two);
-    two = text.pure("tt.bitcast {0} : f32 -> i32", two);
-    // Triton takes quadratic time over selects that share a condition.
-    Value never = text.value("arith.trunci {0} : i32 to i1", two);
-    text.statement("{0} = arith.select {1}, {2}, {3} : {4}", written.result,
-                   never, relabelOperand(), converted, written.destination);
+    SmallVector<size_t> fields =
+        fieldsOf(transfer.destination(), written.release);
+    Values held(fields.back() + 1);
+    for (auto [field, value] : llvm::zip_first(fields, elements))
+      if (held[field].empty())
+        held[field] =
+            element.unpack.empty()
+                ? value
+                : text.pure("llvm.{0} {1} : {2} to {3}", element.unpack, value,
+                            element.packed, element.held);
+    Value whole = text.makeStruct(held, element.held);
+    text.statement(
+        "{} = builtin.unrealized_conversion_cast {} : {} to {}", written.result,
+        whole, text.structType(element.held, held.size()), written.destination);
   }
 
   void allocateScratch() {
@@ -223,25 +192,23 @@ private:
     scratch =
         text.value("ttg.local_alloc {{alignment = {0} : i32}} : () -> {1}",
                    std::max(program.sharedAlignment, 128U), scratchType());
-    firstByte = text.pure("ttg.memdesc_index {0}[{1}] : {2} -> {3}", scratch,
-                          text.pure("arith.constant 0 : i32"), scratchType(),
-                          bufferType("1"));
     StringRef held = "!llvm.struct<(ptr<3>, i32)>";
     Value pointer =
         text.pure("llvm.extractvalue {0}[0] : {1}",
-                  text.reinterpret(firstByte, bufferType("1"), held), held);
+                  text.reinterpret(scratch, scratchType(), held), held);
     base = text.pure("llvm.ptrtoint {0} : !llvm.ptr<3> to i32", pointer);
     announceWrite();
   }
 
-  /// Triton takes this for a write to all of the scratch, and so puts a barrier
-  /// or a fence between it and any other user of those bytes. LLVM's optimiser
-  /// then drops it, as it does every store of poison.
+  /// Triton models no access in inline assembly. So it is shown a write to all
+  /// of the scratch, and puts a barrier or a fence between that and any other
+  /// user of those bytes. LLVM drops a store of poison; the Triton client
+  /// checks that it did.
   void announceWrite() {
-    std::string type = rowType(1, "i8");
+    std::string type = rowType(scratchCells(), "i64");
     text.statement("ttg.local_store {0}, {1} : {2} -> {3}",
-                   text.pure("ub.poison : {0}", type), firstByte, type,
-                   bufferType("1"));
+                   text.pure("ub.poison : {0}", type), scratch, type,
+                   scratchType());
     isAnnounced = true;
   }
 
@@ -369,7 +336,8 @@ private:
     if (op.scope == Scope::Warp) {
       warpBarrier();
     } else {
-      text.statement("gpu.barrier");
+      text.statement("{}",
+                     written.release < 7 ? "gpu.barrier" : "ttg.barrier local");
       // Triton forgets the accesses that came before a barrier.
       isAnnounced = false;
     }
@@ -425,7 +393,7 @@ private:
   std::vector<IndexForms> indices;
   std::vector<Value> words;
   Values inputs;
-  Value scratch, firstByte, base;
+  Value scratch, base;
   bool isAnnounced = false;
 };
 

@@ -1,4 +1,4 @@
-// Writes a Program as the ops that replace a convert_layout in Triton 3.6.
+// Writes a Program as the ops that replace a convert_layout in Triton.
 //
 // They are mostly LLVM ops, between casts to and from the structure in which
 // Triton keeps a thread's elements. Scratch, barriers and the thread's number
@@ -19,6 +19,8 @@ struct WrittenConversion {
   std::string operand;
   StringRef source;
   StringRef destination;
+  /// The release that will read the ops: 6 for Triton 3.6.
+  unsigned release = 6;
 };
 
 /// Fails unless `transfer` is within one CTA of an NVIDIA GPU.

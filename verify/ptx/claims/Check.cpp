@@ -48,7 +48,7 @@ struct Mover : Kernel {
       return makeError("expected a kernel (.entry) with parameters for its "
                        "input and its output");
     auto &[input, output, inputStart, outputStart] = kernel.buffers;
-    for (auto [number, name] :
+    for (const auto &[number, name] :
          {std::pair(&input, options.input), {&output, options.output}}) {
       if (Error error = kernel.findParameter(name).moveInto(*number))
         return error;
@@ -208,7 +208,8 @@ Expected<Verdict> checkTestKernel(StringRef text, const Transfer &transfer,
                            productOf(launch.threads), needed);
   if (productOf(*launch.grid) != launch.grid->front())
     return makeError("a test kernel's grid runs along x alone");
-  if ((launch.group = options.group))
+  launch.group = options.group;
+  if (launch.group)
     launch.threads = {transfer.threads(), 1, 1};
   for (auto [pointer, type] :
        {std::pair(kernel->buffers.input, &transfer.source()),

@@ -267,6 +267,7 @@ std::string Kernel::describeLaunch(const CheckOptions &options,
                     launch.sharedBytes ? "" : "at least ",
                     launch.sharedBytes.value_or(sharedBytes));
   std::vector<std::string> given;
+  given.reserve(options.integers.size() + options.arguments.size());
   for (int64_t integer : options.integers)
     given.push_back(std::to_string(integer));
   for (const Setting &setting : options.arguments)

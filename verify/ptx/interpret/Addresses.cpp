@@ -36,8 +36,8 @@ void Interpreter::layOutRegions() {
       region.parameter = number;
     } else if (variable->space == StateSpace::Local ||
                variable->space == StateSpace::Parameter) {
-      if ((privateBytes += std::min(variable->bytes, maxPrivateBytes) + 1) >
-          maxPrivateBytes)
+      privateBytes += std::min(variable->bytes, maxPrivateBytes) + 1;
+      if (privateBytes > maxPrivateBytes)
         refuse("a thread has over 512 KiB of local memory and parameters of "
                "calls");
       region.kind = Region::Private;

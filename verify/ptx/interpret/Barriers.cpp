@@ -84,7 +84,7 @@ void Interpreter::arriveAt(NamedBarrier &barrier,
   }
   if (mustBeTogether && action.kind != action::CtaBarrier::Arrive &&
       first.kind != action::CtaBarrier::Arrive &&
-      compare(barrier.opener, current) != 0)
+      std::is_neq(compare(barrier.opener, current)))
     reportMismatch("an aligned barrier needs every thread of the CTA at the "
                    "same instruction, in the same iteration");
   else if (std::max(action.kind, first.kind) > action::CtaBarrier::Arrive &&
@@ -204,7 +204,9 @@ void Interpreter::perform(const action::ClusterBarrier &barrier) {
 }
 
 void Interpreter::completeClusterIfFull() {
-  if (clusterArrived.none() || !(Threads(clusterArrived) |= exited).all())
+  Threads accounted = clusterArrived;
+  accounted |= exited;
+  if (clusterArrived.none() || !accounted.all())
     return;
   sink.complete(clusterSignal);
   ++clusterSignal.phase;

@@ -70,7 +70,7 @@ void Interpreter::schedule() {
     auto next = groups.end();
     for (auto each = groups.begin(); each != groups.end(); ++each)
       if (each->state == Group::Running &&
-          (next == groups.end() || compare(*each, *next) < 0))
+          (next == groups.end() || std::is_lt(compare(*each, *next))))
         next = each;
     if (next == groups.end()) {
       if (!gatherAcrossPaths())
@@ -184,7 +184,8 @@ void Interpreter::enqueue(Group group) {
       code.steps[group.position].is<action::Exit>())
     return exit(group.threads);
   for (Group &other : groups) {
-    if (other.position != group.position || compare(other, group) != 0 ||
+    if (other.position != group.position ||
+        std::is_neq(compare(other, group)) ||
         (other.state == Group::Held) != (group.state == Group::Held) ||
         (group.state == Group::Held && other.channel != group.channel))
       continue;
@@ -251,7 +252,7 @@ Threads Interpreter::neededBy(const Group &waiting) {
 void Interpreter::noteOvertaking() {
   for (const Group &group : groups)
     if ((group.state == Group::Held || group.state == Group::Gathering) &&
-        compare(group, current) < 0 &&
+        std::is_lt(compare(group, current)) &&
         flow.mustReach(group.position, current.position))
       overtakers.try_emplace(group.position, terms.threads).first->second |=
           neededBy(group) &= active;

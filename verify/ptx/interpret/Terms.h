@@ -43,7 +43,8 @@ public:
   /// The step that new terms come from.
   const Step *step = nullptr;
 
-  template <typename Function> PerThread tabulate(Function valueIn) const {
+  template <typename Function>
+  PerThread tabulate(const Function &valueIn) const {
     return PerThread::tabulate(threads, valueIn);
   }
   /// About how much memory the terms hold.

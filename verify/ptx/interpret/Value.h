@@ -33,7 +33,7 @@ public:
 
   /// `valueIn(thread)` for each of `count` threads.
   template <typename Function>
-  static PerThread tabulate(unsigned count, Function valueIn) {
+  static PerThread tabulate(unsigned count, const Function &valueIn) {
     auto values = std::make_shared_for_overwrite<uint64_t[]>(count);
     PerThread table(values[0] = valueIn(0));
     uint64_t differences = 0;
