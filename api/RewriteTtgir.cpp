@@ -186,13 +186,13 @@ private:
 
 } // namespace
 
-SmallVector<StringRef> tritonReleases() { return {"3.6", "3.7", "3.8", "3.9"}; }
-
 Expected<RewrittenModule> rewriteTtgir(StringRef module, StringRef name,
                                        const RewriteOptions &options) {
-  if (!llvm::is_contained(tritonReleases(), options.triton))
-    return makeError("conversions are replaced in Triton {}, but this is {}",
-                     listed(tritonReleases()), options.triton);
+  if (!llvm::is_contained<StringRef>({"3.6", "3.7", "3.8", "3.9"},
+                                     options.triton))
+    return makeError(
+        "conversions are replaced in Triton 3.6 to 3.9, but this is {}",
+        options.triton);
   module.consume_front(byteOrderMark);
   Expected<TransferEntries> entries = readTtgir(module, name);
   if (!entries)

@@ -9,15 +9,13 @@
 
 namespace relayout {
 
-/// "3.6", and each later release whose lowering is known.
-SmallVector<StringRef> tritonReleases();
-
 struct RewriteOptions {
   PlanOptions planning;
   ProofOptions proof;
   /// 0 for one a core.
   unsigned threads = 0;
-  /// The release that printed the module, and will read the new one.
+  /// The release that printed the module, and will read the new one: 3.6 to
+  /// 3.9. With 3.7 and 3.8, take the stores of poison out of the LLVM IR.
   std::string triton = "3.6";
 };
 

@@ -1,4 +1,4 @@
-"""Starts the `relayout` program. Importing the package first would double the time that takes."""
+"""Starts the `relayout` program. It is outside the package, which is slow to import."""
 
 import os
 import signal

@@ -25,7 +25,7 @@ def from_gluon(layout: Any, shape: Sequence[int], element: object) -> TensorType
     # Triton prints an attribute only as part of a type.
     rank = getattr(layout, "rank", None) or len(getattr(layout, "order", shape))
     sizes = list(getattr(layout, "shape", None) or shape[-rank:])
-    if len(sizes) != rank:
+    if len(sizes) < rank and not hasattr(layout, "shape"):
         raise Error(f"the layout has rank {rank}, but the shape is {tuple(shape)}")
     written = str(builder.get_distributed_ty(builder.get_int32_ty(), sizes, layout._to_ir(builder)))
     body = "x".join(map(str, [*shape, element])) + written[written.index(",") : -1]

@@ -18,10 +18,15 @@ from ._ttgir import conversions_in
 Lower = Callable[[Any, dict[str, Any]], str]
 
 RELEASE = ".".join(triton.__version__.split(".")[:2])
-# The store by which Triton is told of our scratch. If LLVM kept it, it would overwrite our data.
+# Triton is told of our scratch by stores of poison, which would overwrite our data if they ran.
+# It is always right to leave such a store out. Some releases write it as inline assembly.
+POISON = r"(?:<\d+ x i\d+>|i\d+) (?:poison|undef)"
 ANNOUNCEMENT = re.compile(
-    r"store [^,]* (?:poison|undef), ptr addrspace\(3\)|st\.shared.* (?:poison|undef)[,)]"
+    rf'^ +(?:store {POISON}, ptr addrspace\(3\)|(?:tail )?call void asm sideeffect "st\.shared'
+    rf'[^;"]*;", "[^"]*"\(ptr addrspace\(3\) (?:[^,]*|.*@global_smem, i\d+ \d+\))(?:, {POISON})+\)).*\n',
+    re.M,
 )
+OTHER_ANNOUNCEMENT = re.compile(r"st(?:matrix.*)?\.shared.* (?:poison|undef)[,)]")
 
 
 def allocate(module: Any, options: Any) -> int:
@@ -57,18 +62,23 @@ def lower_ours(
         raise Error("the kernel is instrumented")
     budget = limit = allocate(module, options)
     text = module.str()
+    has_buffers = re.search(r"ttg\.local_alloc|ttg\.warp_specialize|tt\.call|ttng\.", text)
     while True:
         answer = call("rewrite", module=text, release=RELEASE, scratch=budget)
         conversions = [record(Conversion, each) for each in answer["conversions"]]
         if not any(each.replaced for each in conversions):
             return None, conversions
-        learned = dict(metadata)
-        code = lower(parse(answer["module"], module.context), learned)
         largest = max(each.scratch_bytes for each in conversions)
-        if largest and ANNOUNCEMENT.search(code):
-            budget = 0
-        elif largest and learned["shared"] > max(limit, getattr(options, "min_shared_mem", 0) or 0):
+        rewritten = parse(answer["module"], module.context)
+        # With no buffer beside it, scratch within the limit fits. The allocator is slow.
+        if largest and has_buffers and allocate(rewritten, options) > limit:
             budget = largest // 2
+            continue
+        learned = dict(metadata)
+        code = lower(rewritten, learned)
+        code = ANNOUNCEMENT.sub("", code) if largest else code
+        if largest and OTHER_ANNOUNCEMENT.search(code):
+            budget = 0
         else:
             metadata.update(learned)
             return code, conversions

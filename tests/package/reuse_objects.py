@@ -1,9 +1,9 @@
-"""A compiler launcher that spares the FetchContent test from compiling the library again.
+"""A compiler launcher that spares a test from compiling the libraries again.
 
     reuse_objects.py BUILD COMPILER ARGUMENT...
 
-It takes the fetched library's objects from BUILD. One unit of each library is compiled all the
-same, to show that its flags and include paths work in a subproject.
+It takes their objects from BUILD. Some units are compiled all the same, to show that the flags and
+include paths work in the other build.
 """
 
 import os
@@ -14,7 +14,7 @@ COMPILED = ("_core_syntax_cxx.cxx.o", "_lowering__cxx.cxx.o")
 
 build, *command = sys.argv[1:]
 output = command[command.index("-o") + 1]
-_, is_fetched, name = output.partition("_deps/relayout-build/")
-if not is_fetched or name.endswith(COMPILED):
+name = output.removeprefix("_deps/relayout-build/")
+if "/Unity/unity_relayout_" not in name or "/relayout.dir/" in name or name.endswith(COMPILED):
     os.execvp(command[0], command)
 shutil.copyfile(os.path.join(build, name), output)

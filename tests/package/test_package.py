@@ -229,10 +229,10 @@ def test_fetch_content(configure, programs, tmp_path, tmp_path_factory):
     assert not list((tmp_path / "build").rglob("*-tests*"))
 
 
-@pytest.mark.parametrize("page", ["embedding.md", "mlir.md"])
+@pytest.mark.parametrize("page", ["c.md", "embedding.md", "mlir.md"])
 def test_the_manual_quotes_code_that_is_tested(page):
     text = (ROOT / "docs" / page).read_text()
-    blocks = re.findall(r"([^\n]*)\n\n```(?:cpp|cmake|mlir)\n(.*?)```", text, re.DOTALL)
+    blocks = re.findall(r"([^\n]*)\n\n```(?:c|cpp|cmake|mlir)\n(.*?)```", text, re.DOTALL)
     assert blocks
     for lead, code in blocks:
         *_, path = re.findall(r"`(\w+/[\w/.-]+)`", lead)

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import multiprocessing
+import re
 import subprocess
 import threading
 
@@ -155,3 +156,11 @@ def test_a_forked_worker_can_prove():
     assert verdict_within(4000) == "proved"
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert pool.map_async(verdict_within, [4001, 4002]).get(60) == ["proved"] * 2
+
+
+def test_the_guide_runs(monkeypatch):
+    pytest.importorskip("triton")
+    monkeypatch.chdir(ROOT)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    assert len(blocks) > 3
+    exec("\n".join(blocks), {})

@@ -128,5 +128,6 @@ def test_the_pytest_option_fails_each_test_that_launches_a_race(tmp_path):
         "    pretend(monkeypatch)\n"
         "    shift[(1,)](BUFFER, distance, BLOCK=512)\n"
     )
-    done = python("-m", "pytest", "-p", "relayout_pytest", "--relayout-check", cwd=tmp_path)
+    plugin = ["--disable-plugin-autoload", "-p", "relayout_pytest"]
+    done = python("-m", "pytest", *plugin, "--relayout-check", cwd=tmp_path)
     assert "2 failed, 1 passed" in done.stdout and "1 proved, 1 refuted" in done.stdout

@@ -164,8 +164,15 @@ def test_the_cache_tells_compilers_apart_and_keeps_the_report(monkeypatch):
     assert workload.compile().hash not in (ours.hash, theirs.hash)
 
 
-def test_a_conversion_left_to_triton_is_counted(caplog, monkeypatch):
+def test_the_announcements_of_scratch_go_without_the_optimiser(monkeypatch):
     monkeypatch.setenv("DISABLE_LLVM_OPT", "1")
+    kernel = compile_chain([ROWS, COLUMNS])
+    assert relayout_triton.report_of(kernel).replaced == 1
+    assert verdict(kernel, "32x32xf16") == "proved"
+
+
+def test_a_conversion_left_to_triton_is_counted(caplog, monkeypatch):
+    monkeypatch.setattr(_rewriter, "OTHER_ANNOUNCEMENT", re.compile("shared"))
     before = relayout_triton.report().left
     kernel = compile_chain([ROWS, COLUMNS])
     assert relayout_triton.report_of(kernel).left == 1

@@ -49,11 +49,12 @@ void addTriton(CLI::App &app, Status &status) {
   triton->add_option("-o,--output", command->output, "Write the module here")
       ->type_name("PATH")
       ->required();
+  // 3.7 and 3.8 keep stores of poison, which only the Python package takes out.
   triton
       ->add_option("--release", command->options.triton,
                    "The Triton that will read the module")
       ->type_name("VERSION")
-      ->check(oneOf(tritonReleases()))
+      ->check(oneOf({"3.6", "3.9"}))
       ->capture_default_str();
   addScratchOption(*triton, command->options.planning);
   addTimeoutOption(*triton, command->proving);

@@ -202,8 +202,8 @@ private:
 
   /// Triton models no access in inline assembly. So it is shown a write to all
   /// of the scratch, and puts a barrier or a fence between that and any other
-  /// user of those bytes. LLVM drops a store of poison; the Triton client
-  /// checks that it did.
+  /// user of those bytes. The write must never run: LLVM drops a store of
+  /// poison, and the Triton client takes out any that is left.
   void announceWrite() {
     std::string type = rowType(scratchCells(), "i64");
     text.statement("ttg.local_store {0}, {1} : {2} -> {3}",
