@@ -9,7 +9,7 @@ ArrayRef<Target> allTargets() {
   using enum Target::Feature;
   constexpr uint32_t kiB = 1024;
   constexpr unsigned hopper = LoadMatrix | StoreMatrix | Tma;
-  constexpr unsigned blackwell = hopper | TmaPaddedFp4;
+  constexpr unsigned blackwell = hopper | TmaPaddedFp4 | ByteMatrix;
   static constexpr Target targets[] = {
       {"sm_70", Nvidia, 96 * kiB, 0, 1, 60},
       // Its ldmatrix wants an address from every lane, so it is not used.
@@ -19,8 +19,9 @@ ArrayRef<Target> allTargets() {
       {"sm_87", Nvidia, 163 * kiB, LoadMatrix, 1, 78},
       {"sm_89", Nvidia, 99 * kiB, LoadMatrix, 1, 78},
       {"sm_90", Nvidia, 227 * kiB, hopper | Measured, 16, 78},
-      {"sm_100", Nvidia, 227 * kiB, blackwell | ByteMatrix, 16, 86},
-      {"sm_103", Nvidia, 227 * kiB, blackwell | ByteMatrix, 16, 88},
+      {"sm_100", Nvidia, 227 * kiB, blackwell, 16, 86},
+      {"sm_103", Nvidia, 227 * kiB, blackwell, 16, 88},
+      {"sm_110", Nvidia, 227 * kiB, blackwell, 8, 90},
       {"sm_120", Nvidia, 99 * kiB, blackwell, 8, 87},
       {"sm_121", Nvidia, 99 * kiB, blackwell, 8, 88},
       {"gfx90a", Cdna, 64 * kiB},

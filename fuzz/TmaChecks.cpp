@@ -59,9 +59,13 @@ std::string randomTile(Choices &choices) {
     room -= sizeBits;
   }
   size_t encodingRank = choices.oneIn(6) ? choices.between(1, 4) : rank;
-  return formatted("!ttg.memdesc<{0}x{1}, #ttg.{2}, #ttg.shared_memory>",
-                   formatShape(shape), element,
-                   randomEncoding(choices, encodingRank, bits));
+  Coordinates view = shape;
+  if (int64_t &size = choices.among(view); size > 1 && choices.oneIn(4))
+    size /= 2;
+  return formatted("!ttg.memdesc<{0}x{1}, #ttg.{2}, #ttg.shared_memory{3}>",
+                   formatShape(view), element,
+                   randomEncoding(choices, encodingRank, bits),
+                   view == shape ? "" : ", " + formatShape(shape));
 }
 
 Coordinates randomList(Choices &choices, size_t size, int64_t least,
@@ -79,6 +83,7 @@ tma::Request randomTmaRequest(Choices &choices) {
                        .address = choices.oneIn(8) ? 8 * choices.below(8) : 0,
                        .fill = tma::Fill(choices.oneIn(8)),
                        .isStore = choices.oneIn(3)};
+  request.multicasts = !request.isStore && choices.oneIn(2);
   bool isIm2col = choices.oneIn(5);
   if (!isIm2col && choices.oneIn(2))
     return request;
@@ -107,6 +112,8 @@ std::string commandFor(StringRef type, const tma::Request &request) {
   };
   give("shape", request.shape);
   give("strides", request.strides);
+  if (request.multicasts)
+    command += " --multicast";
   if (request.isStore)
     command += " --store";
   if (request.im2col) {
@@ -129,7 +136,12 @@ template <typename Number> void disturb(Number &number, Choices &choices) {
 void corruptCopies(std::vector<tma::Copy> &copies, Choices &choices) {
   size_t number = choices.below(copies.size());
   tma::Copy &copy = copies[number];
-  switch (choices.below(7)) {
+  switch (choices.below(9)) {
+  case 7:
+    return disturb(copy.ctaMask, choices);
+  case 8:
+    return disturb(choices.among(copy.view.empty() ? copy.start : copy.view),
+                   choices);
   case 0:
     return disturb(copy.offset, choices);
   case 1:

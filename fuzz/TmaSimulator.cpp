@@ -21,9 +21,20 @@ public:
         written(bytes * ctas) {}
 
   bool run(const tma::Copy &copy) {
+    if (!copy.ctaMask)
+      return runIn(copy.cta, copy);
+    return copy.cta < ctas && !request.isStore &&
+           llvm::all_of(
+               llvm::seq(16U),
+               [&](unsigned cta) {
+                 return !(copy.ctaMask >> cta & 1) || runIn(cta, copy);
+               });
+  }
+
+  bool runIn(unsigned cta, const tma::Copy &copy) {
     bool isFp4 = descriptor.element == tma::Element::PaddedFp4;
     int64_t width = type.elementBytes();
-    if (copy.cta >= ctas || (address + copy.offset) % 128 ||
+    if (cta >= ctas || (address + copy.offset) % 128 ||
         copy.start[0] * width % (isFp4 ? 128 : 16))
       return false;
 
@@ -31,16 +42,18 @@ public:
       uint64_t plain = address + copy.offset + value * width;
       uint64_t chunks = std::max<int64_t>(descriptor.swizzleBytes / 16, 1);
       uint64_t offset = (plain ^ (plain / 128 % chunks * 16)) - address;
-      if (offset >= bytes || written[copy.cta * bytes + offset])
+      if (offset >= bytes || written[cta * bytes + offset])
         return false;
-      written.set(copy.cta * bytes + offset);
+      written.set(cta * bytes + offset);
 
       // Sixteen values of fp4 are packed into the first half of their chunk.
       bool isGap = isFp4 && value % 16 >= 8;
       if (isGap != isUnused(offset))
         return false;
-      if (!isGap && positionOf(copy, isFp4 ? value + value % 16 : value) !=
-                        wantedAt(copy.cta, offset))
+      auto [view, position] = wantedAt(cta, offset);
+      if (!isGap &&
+          (positionOf(copy, isFp4 ? value + value % 16 : value) != position ||
+           copy.view != view))
         return false;
     }
     return true;
@@ -73,14 +86,20 @@ private:
                     (cta * bytes + offset) / type.elementBytes());
   }
 
-  Coordinates wantedAt(uint64_t cta, uint64_t offset) const {
+  /// The view that a slot belongs to, if there are views, and its place in
+  /// that.
+  std::pair<Coordinates, Coordinates> wantedAt(uint64_t cta,
+                                               uint64_t offset) const {
     Coordinates element = type.layout.unpack(elementAt(cta, offset));
-    Coordinates position;
-    for (unsigned axis : request.tile.axes())
-      position.push_back(element[axis]);
-    position[0] *= request.tile.valuesPerElement();
+    Coordinates view, position;
+    for (unsigned axis : request.tile.axes()) {
+      int64_t scale = position.empty() ? request.tile.valuesPerElement() : 1;
+      position.push_back(element[axis] % type.shape[axis] * scale);
+      view.push_back(element[axis] * scale - position.back());
+    }
     position.resize(descriptor.box.size());
-    return position;
+    view.resize(type.shape == outputSizes(type.layout) ? 0 : position.size());
+    return {view, position};
   }
 
   Coordinates positionOf(const tma::Copy &copy, int64_t value) const {

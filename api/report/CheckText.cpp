@@ -1,6 +1,7 @@
 // The verdict on a kernel, in words and as JSON.
 
 #include "relayout/api/report/Reports.h"
+#include "llvm/Support/Regex.h"
 
 namespace relayout::report {
 
@@ -19,6 +20,33 @@ std::string describeCheck(const Judgement &judgement) {
           !source.empty() && !llvm::is_contained(places, place))
         text += places.emplace_back(place);
   }
+  return text;
+}
+
+std::string quoteSurroundings(const Finding &finding,
+                              const SourceLines &lines) {
+  static const llvm::Regex synchronises(
+      "^(@[^ \t]+[ "
+      "\t]+)?(bar\\.|barrier\\.|mbarrier\\.|fence\\.|membar\\.|[a-z0-9.]+\\.("
+      "wait|commit|fence))");
+  constexpr unsigned reach = 5000, eachSide = 2;
+  std::map<unsigned, std::string> shown;
+  for (auto [number, line] : llvm::enumerate(finding.witness.lines)) {
+    for (int step : {-1, 1})
+      for (unsigned at = line + step, found = 0;
+           at && found < eachSide && at + reach > line && at < line + reach;
+           at += step)
+        if (synchronises.match(lines.text(at))) {
+          shown.try_emplace(at);
+          ++found;
+        }
+    bool hasSource =
+        number < finding.sources.size() && !finding.sources[number].empty();
+    shown[line] = hasSource ? "  <- " + finding.sources[number] : "  <- here";
+  }
+  std::string text;
+  for (const auto &[line, mark] : shown)
+    text += formatted("{:>6}  {}{}\n", line, lines.text(line), mark);
   return text;
 }
 

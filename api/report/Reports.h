@@ -5,9 +5,11 @@
 #define RELAYOUT_API_REPORT_REPORTS_H
 
 #include "relayout/api/Explain.h"
+#include "relayout/api/ExplainKernel.h"
 #include "relayout/api/RewriteTtgir.h"
 #include "relayout/api/Tma.h"
 #include "relayout/api/report/Words.h"
+#include "relayout/core/syntax/SourceLines.h"
 #include "relayout/core/text/DerivedText.h"
 
 namespace relayout::report {
@@ -21,6 +23,9 @@ void addJudgement(llvm::json::OStream &json, const Judgement &judgement);
 void addCheck(llvm::json::OStream &json, const Judgement &judgement);
 /// The verdict on a kernel and its findings, in lines.
 std::string describeCheck(const Judgement &judgement);
+/// The lines of a finding's instructions, between the nearest that wait or
+/// order.
+std::string quoteSurroundings(const Finding &finding, const SourceLines &lines);
 void addWitness(llvm::json::OStream &json, const Witness &witness);
 /// The strategy and its summary, the cycles, the scratch and the barriers.
 void addPlan(llvm::json::OStream &json, const Plan &plan);
@@ -34,6 +39,11 @@ void addRewrittenOp(llvm::json::OStream &json, const RewrittenOp &op);
 std::string describe(const Transfer &transfer, const Explanation &explanation);
 void addExplanation(llvm::json::OStream &json, const Transfer &transfer,
                     const Explanation &explanation);
+
+std::string describe(const KernelExplanation &explanation);
+void addInstruction(llvm::json::OStream &json,
+                    const PricedInstruction &instruction,
+                    ArrayRef<ArrayAdvice> advice);
 
 std::string describe(const tma::Plan &plan, const tma::Request &request);
 void addTmaPlan(llvm::json::OStream &json, const tma::Plan &plan,

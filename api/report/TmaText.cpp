@@ -40,8 +40,12 @@ std::string describe(const tma::Plan &plan, const tma::Request &request) {
                 allocationBytes(request.tile.type), plan.sharedAlignment));
   out << formatted("copies, of {0} bytes each\n", descriptor.copyBytes());
   for (const tma::Copy &copy : plan.copies)
-    out << formatted("  CTA {0}, offset {1}: origin + {2}\n", copy.cta,
-                     copy.offset, listText(copy.start));
+    out << formatted(
+        "  {}CTA {}{}, offset {}: origin + {}\n",
+        copy.view.empty() ? "" : formatted("view at {}, ", listText(copy.view)),
+        copy.cta,
+        copy.ctaMask ? formatted(" with mask {:#b}", copy.ctaMask) : "",
+        copy.offset, listText(copy.start));
   return text;
 }
 
@@ -82,6 +86,10 @@ void addTmaPlan(llvm::json::OStream &json, const tma::Plan &plan,
         json.attribute("cta", copy.cta);
         json.attribute("offset", copy.offset);
         list("start", copy.start);
+        if (copy.ctaMask)
+          json.attribute("cta_mask", copy.ctaMask);
+        if (!copy.view.empty())
+          list("view", copy.view);
       });
   });
   code("cuda", tma::emitHostCode(descriptor));

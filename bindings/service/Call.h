@@ -110,6 +110,7 @@ void answerProve(Call &call);
 void answerLower(Call &call);
 void answerExplain(Call &call);
 void answerCheck(Call &call);
+void answerExplainKernel(Call &call);
 void answerTma(Call &call);
 void answerRewrite(Call &call);
 

@@ -46,6 +46,23 @@ ProofOptions readProving(Call &call) {
   return options;
 }
 
+ptx::CheckOptions readLaunch(Call &call) {
+  ptx::CheckOptions options{.group = readGroup(call),
+                            .proof = readProving(call)};
+  call.read("entry", options.kernel);
+  call.read("threads", options.threads);
+  call.read("grid", options.grid);
+  call.read("cluster", options.cluster);
+  call.read("scratch", options.sharedBytes);
+  for (StringRef list : {"arguments", "box", "size"}) {
+    std::vector<StringRef> items;
+    call.read(list, items);
+    for (StringRef item : items)
+      orRefuse(addSetting(options, list, item));
+  }
+  return options;
+}
+
 void addJudgedPlan(Call &call, const JudgedPlan &judged) {
   call.conclude(judged.judgement);
   addJudgement(call.json, judged.judgement);
@@ -111,19 +128,7 @@ void answerExplain(Call &call) {
 void answerCheck(Call &call) {
   StringRef text = call.need("ptx");
   CheckClaim claim;
-  ptx::CheckOptions options{.group = readGroup(call),
-                            .proof = readProving(call)};
-  call.read("entry", options.kernel);
-  call.read("threads", options.threads);
-  call.read("grid", options.grid);
-  call.read("cluster", options.cluster);
-  call.read("scratch", options.sharedBytes);
-  for (StringRef list : {"arguments", "box", "size"}) {
-    std::vector<StringRef> items;
-    call.read(list, items);
-    for (StringRef item : items)
-      orRefuse(addSetting(options, list, item));
-  }
+  ptx::CheckOptions options = readLaunch(call);
   if (call.read("copy", claim.copy)) {
     call.read("permute", claim.axisOrder);
     call.read("input", options.input);
@@ -138,12 +143,28 @@ void answerCheck(Call &call) {
   call.json.attribute("text", jsonText(describeCheck(judgement)));
 }
 
+void answerExplainKernel(Call &call) {
+  StringRef text = call.need("ptx");
+  ptx::CheckOptions options = readLaunch(call);
+  call.finishReading();
+  KernelExplanation explanation = orRefuse(explainKernel(text, "ptx", options));
+  call.json.attribute("text", jsonText(describe(explanation)));
+  call.json.attribute("caveats", explanation.caveats);
+  call.json.attributeArray("instructions", [&] {
+    for (const PricedInstruction &each : explanation.instructions)
+      call.json.object(
+          [&] { addInstruction(call.json, each, explanation.advice); });
+  });
+}
+
 void answerTma(Call &call) {
   tma::Request request{.target = &orRefuse(findTarget(call.need("target")))};
   call.read("shape", request.shape);
   call.read("strides", request.strides);
   call.read("address", request.address);
   call.read("store", request.isStore);
+  call.read("multicast", request.multicasts);
+  call.read("origin", request.origin);
   if (StringRef fill; call.read("fill", fill)) {
     if (fill != "zero" && fill != "nan")
       throw Refusal("'fill' must be zero or nan");

@@ -33,6 +33,7 @@ static void dispatch(StringRef operation, Call &call) {
       {"lower", answerLower},
       {"explain", answerExplain},
       {"check", answerCheck},
+      {"explain_kernel", answerExplainKernel},
       {"tma", answerTma},
       {"rewrite", answerRewrite},
       {"show", answerShow},

@@ -26,7 +26,10 @@ ArrayRef<int64_t> resultShape(const NvidiaMmaEncoding &mma) {
 
 /// The four warps of a wgmma warpgroup lie along M.
 Sizes warpOrder(const NvidiaMmaEncoding &mma) {
-  return mma.versionMajor == 3 ? Sizes{0, 1} : rowMajorOrder(mma.tensorRank());
+  Sizes order = rowMajorOrder(mma.tensorRank());
+  if (mma.versionMajor == 3)
+    std::swap(order[0], order[1]);
+  return order;
 }
 
 } // namespace
@@ -41,8 +44,6 @@ void NvidiaMmaEncoding::check(EncodingRules &rules) const {
   if (versionMajor == 1) {
     checkVoltaMma(rules, *this);
   } else if (versionMajor == 3) {
-    rules.require(tensorRank() == 2, "warpsPerCTA",
-                  "MMA version 3 has rank 2, and no batch");
     rules.require(instrShape.size() == 3 && instrShape[0] == 16 &&
                       instrShape[1] >= 8 && instrShape[1] <= 256,
                   "instrShape",
@@ -54,10 +55,11 @@ void NvidiaMmaEncoding::check(EncodingRules &rules) const {
     rules.require(instrShape.size() == tensorRank() &&
                       (!batched || instrShape[0] == 1) &&
                       llvm::is_contained({8, 16}, instrShape[batched]) &&
-                      instrShape.back() == 8,
+                      (instrShape.back() == 8 ||
+                       (instrShape.back() == 16 && instrShape[batched] == 16)),
                   "instrShape",
                   "instrShape must be [{0}16, 8] or [{0}8, 8] in MMA version 2 "
-                  "at this rank",
+                  "at this rank, or else [{0}16, 16]",
                   batched ? "1, " : "");
   }
 }
@@ -65,6 +67,10 @@ void NvidiaMmaEncoding::check(EncodingRules &rules) const {
 Expected<Layout> NvidiaMmaEncoding::layout(Shape shape) const {
   if (versionMajor == 1)
     return voltaResultLayout(*this, shape);
+  if (Rules rules;
+      !rules.require(versionMajor == 2 || shape.size() == 2, subject::encoding,
+                     "a result of MMA version 3 has rank 2, and no batch"))
+    return rules.takeError();
   unsigned m = shape.size() - 2;
   unsigned n = m + 1;
   Tiler tile(shape, cgaLayout);
@@ -93,13 +99,14 @@ Expected<Layout> NvidiaMmaEncoding::operandLayout(Shape shape, unsigned opIdx,
   if (versionMajor == 1)
     return voltaOperandLayout(*this, shape, opIdx);
   OperandAxes axes(opIdx, shape.size());
-  int64_t rows = resultShape(*this)[0];
+  // In version 3 at rank 3 this is the instruction's N, as it is in Triton.
+  int64_t rows = instrShape[shape.size() - 2];
   Tiler tile(shape, axes.withoutK(cgaLayout));
   spreadQuads(tile, axes.k, axes.nonK, kWidth);
   if (opIdx == 0)
     tile.spreadTo(Dim::Register, axes.nonK, rows);
   // The m16 instructions take two such steps along K; m8n8k4 takes one.
-  tile.spread(Dim::Register, axes.k, rows / 8);
+  tile.spread(Dim::Register, axes.k, rows == 8 ? 1 : 2);
   tile.spreadExcept(Dim::Warp, warpOrder(*this), warpsPerCTA, axes.k);
   return tile.finishDistributed(axes.order());
 }
@@ -118,7 +125,7 @@ Encoding NvidiaMmaEncoding::read(AttributeReader &reader) {
   NvidiaMmaEncoding mma;
   Key shapeKey = reader.mnemonic() == "mma" ? Key::Optional : Key::Required;
   reader.dictionary({{"versionMajor", &mma.versionMajor},
-                     {"versionMinor", &mma.versionMinor},
+                     {"versionMinor", &mma.versionMinor, Key::Optional},
                      {"warpsPerCTA", &mma.warpsPerCTA},
                      {"instrShape", &mma.instrShape, shapeKey}},
                     mma.cgaLayout);

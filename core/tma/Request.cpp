@@ -38,23 +38,47 @@ void checkTile(Rules &rules, const Request &request) {
   rules.require(type.padding.empty(), aboutRequest,
                 "TMA writes its boxes densely, so the layout cannot have "
                 "padding");
-  rules.require(type.shape == outputSizes(type.layout), aboutRequest,
-                "the tile must be a whole buffer, but it is a {0} view of {1}",
-                formatShape(type.shape), formatShape(outputSizes(type.layout)));
+  Coordinates buffer = outputSizes(type.layout);
   int64_t bits = traitsOf(tile.element).bits * tile.valuesPerElement();
   rules.require(bits == type.elementBits, aboutRequest,
                 "TMA has no such element of {0} bit(s); it moves integers and "
                 "floats of 8, 16, 32 or 64",
                 type.elementBits);
   for (auto [dim, axis] : llvm::enumerate(tile.axes()))
-    rules.require(dim < request.boxRank() || type.shape[axis] == 1,
-                  aboutRequest,
+    rules.require(dim < request.boxRank() || buffer[axis] == 1, aboutRequest,
                   "the box has rank {0}, so the tile's further dimensions must "
                   "have size 1, but the tile is {1}",
-                  request.boxRank(), formatShape(type.shape));
+                  request.boxRank(), formatShape(buffer));
+}
+
+void checkOrigin(Rules &rules, const Request &request) {
+  const Coordinates &origin = request.origin;
+  const Tile &tile = request.tile;
+  if (!rules.require(origin.size() == request.shape.size(), aboutRequest,
+                     "the origin must have the tensor's rank of {}",
+                     request.shape.size()))
+    return;
+  for (auto [dim, coordinate] : llvm::enumerate(origin)) {
+    int64_t scale = dim + 1 == origin.size() ? tile.valuesPerElement() : 1;
+    rules.require(
+        llvm::isInt<32>(coordinate) && llvm::isInt<32>(coordinate * scale),
+        aboutRequest, "a coordinate has 32 bits, but one of the origin's is {}",
+        coordinate);
+    rules.require(!request.isStore || coordinate >= 0, aboutRequest,
+                  "a store's origin cannot be negative");
+  }
+  // Padded fp4 starts at a multiple of 128 values.
+  int64_t unit = tile.element == Element::PaddedFp4
+                     ? 64
+                     : chunkBytes / tile.type.elementBytes();
+  rules.require(origin.back() % unit == 0, aboutRequest,
+                "the origin's innermost coordinate must be a multiple of {} "
+                "bytes, which is {} elements, but it is {}",
+                unit * tile.type.elementBytes(), unit, origin.back());
 }
 
 void checkStore(Rules &rules, const Request &request) {
+  rules.require(!request.multicasts, aboutRequest, "only a load can multicast");
   rules.require(!request.im2col, aboutRequest,
                 "im2col is supported for loads only");
   rules.require(request.tile.element != Element::PaddedFp4, aboutRequest,
@@ -137,6 +161,8 @@ Error validate(const Request &request) {
       rank - 2);
   checkTarget(rules, request);
   checkTile(rules, request);
+  if (!request.origin.empty() && rules.ok())
+    checkOrigin(rules, request);
   if (request.isStore && rules.ok())
     checkStore(rules, request);
   return rules.takeError();

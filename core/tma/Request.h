@@ -56,6 +56,11 @@ struct Request {
   /// From shared memory to the tensor, rather than the other way.
   bool isStore = false;
   std::optional<Window> im2col;
+  /// One copy fills all the CTAs that hold the same part of the tile.
+  bool multicasts = false;
+  /// If not empty, an origin to check, in the tensor's elements, outermost
+  /// first.
+  Coordinates origin;
 
   /// The number of sides of a box.
   size_t boxRank() const { return im2col ? 2 : shape.size(); }
@@ -76,6 +81,11 @@ struct Copy {
   uint32_t offset = 0;
   /// What to add to the origin: one for each side of the box, in its units.
   Coordinates start;
+  /// With multicast, a bit for each CTA that receives it, at the same offset.
+  uint16_t ctaMask = 0;
+  /// If the tile is a view, the copy is for the one that starts here in the
+  /// buffer, in the same terms as `start`.
+  Coordinates view;
 };
 
 struct Plan {

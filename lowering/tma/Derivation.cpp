@@ -173,13 +173,30 @@ std::vector<Copy> listCopies(const Request &request, const Boxing &boxing) {
     if (!basis)
       unusedBoxes |= unitVector(bit);
 
+  // CTAs that differ only in these bits hold the same, and one loads for all.
+  Bits replicaCtas = 0;
+  for (auto [bit, basis] : llvm::enumerate(blockBases))
+    if (!basis && request.multicasts)
+      replicaCtas |= unitVector(bit);
+  Coordinates last = request.tile.type.shape;
+  for (int64_t &size : last)
+    --size;
+  Bits withinView = layout.pack(last);
+
   std::vector<Copy> copies;
-  for (unsigned cta = 0; cta < unitVector(blockBases.size()); ++cta)
-    for (Bits box = 0; box < unitVector(boxing.between.size()); ++box)
-      if (!(cta & idleCtas) && !(box & unusedBoxes))
-        copies.push_back({cta, uint32_t(box * boxing.bytes),
-                          startOf(request, multiply(blockBases, cta) ^
-                                               multiply(boxing.between, box))});
+  unsigned ctas = unitVector(blockBases.size());
+  for (unsigned cta = 0; cta < ctas; ++cta)
+    for (Bits box = 0; box < unitVector(boxing.between.size()); ++box) {
+      if (cta & (idleCtas | replicaCtas) || box & unusedBoxes)
+        continue;
+      Bits place = multiply(blockBases, cta) ^ multiply(boxing.between, box);
+      Copy &copy = copies.emplace_back(cta, uint32_t(box * boxing.bytes),
+                                       startOf(request, place & withinView));
+      for (unsigned other = 0; replicaCtas && other < ctas; ++other)
+        copy.ctaMask |= unsigned((other & ~replicaCtas) == cta) << other;
+      if (withinView != lowMask(layout.outputBits()))
+        copy.view = startOf(request, place & ~withinView);
+    }
   return copies;
 }
 

@@ -10,7 +10,16 @@ releases the GIL. docs/python.md is the guide.
 from ._call import Error
 from ._core import version as __version__
 from ._gluon import from_gluon, to_gluon
-from ._kernels import Check, Finding, TmaPlan, check, tma
+from ._kernels import (
+    Check,
+    Finding,
+    InstructionCost,
+    KernelCost,
+    TmaPlan,
+    check,
+    explain_kernel,
+    tma,
+)
 from ._layouts import Layout, TensorType, parse_type
 from ._programs import Access, Instruction, Program
 from ._transfers import Explanation, Plan, Proof, explain, lower, plan, prove
@@ -22,6 +31,8 @@ __all__ = [
     "Explanation",
     "Finding",
     "Instruction",
+    "InstructionCost",
+    "KernelCost",
     "Layout",
     "Plan",
     "Program",
@@ -31,6 +42,7 @@ __all__ = [
     "__version__",
     "check",
     "explain",
+    "explain_kernel",
     "from_gluon",
     "lower",
     "parse_type",

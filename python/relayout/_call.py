@@ -18,15 +18,15 @@ class Error(ValueError):
 
 
 def spell(value: object) -> str:
-    if isinstance(value, str):
-        return value
+    if type(value) is int or isinstance(value, str):
+        return str(value)
     if isinstance(value, bool):
         return str(int(value))
     if isinstance(value, bytes):
         return f"bytes:{value.hex()}"
-    if isinstance(value, Mapping):
-        return ",".join(f"{key}={spell(each)}" for key, each in value.items())
-    if isinstance(value, Iterable):
+    if isinstance(value, (dict, Mapping)):
+        return ",".join([f"{key}={spell(each)}" for key, each in value.items()])
+    if isinstance(value, (tuple, Iterable)):
         return ",".join(map(spell, value))
     return str(value)
 

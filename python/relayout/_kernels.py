@@ -41,6 +41,32 @@ class Check:
 
 
 @dataclass(frozen=True)
+class InstructionCost:
+    """Over the whole grid. Cycles are those of the pipe for shared memory and shuffles."""
+
+    line: int
+    opcode: str
+    executions: int
+    cycles: int
+    conflict_cycles: int
+    priced: bool
+    source: str = ""
+    lanes: tuple[int, ...] = ()
+    """Those of its worst conflict."""
+    advice: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class KernelCost:
+    instructions: tuple[InstructionCost, ...]
+    caveats: tuple[str, ...]
+    text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
 class TmaPlan:
     verdict: Verdict
     details: Mapping[str, Any] = field(repr=False)
@@ -106,6 +132,24 @@ def check(
     return _check(**_spelled(locals()))
 
 
+def explain_kernel(
+    ptx: str,
+    *,
+    entry: str | None = None,
+    threads: int | Sequence[int] | None = None,
+    grid: int | Sequence[int] | None = None,
+    cluster: int | Sequence[int] | None = None,
+    scratch: int | None = None,
+    arguments: Settings | Sequence[int] | None = None,
+    box: Settings | None = None,
+    timeout: float | None = None,
+) -> KernelCost:
+    """What a launch spends on shared memory and shuffles, and loses to bank conflicts. Print it."""
+    answer = call("explain_kernel", **locals())
+    instructions = tuple(record(InstructionCost, each) for each in answer["instructions"])
+    return record(KernelCost, answer, instructions=instructions)
+
+
 def tma(
     tile: str | TensorType,
     target: str,
@@ -116,6 +160,8 @@ def tma(
     stages: int | None = None,
     fill: Literal["zero", "nan"] | None = None,
     store: bool | None = None,
+    multicast: bool | None = None,
+    origin: Sequence[int] | None = None,
     im2col: bool | None = None,
     lower_corner: Sequence[int] | None = None,
     upper_corner: Sequence[int] | None = None,

@@ -23,7 +23,8 @@ RELEASE = ".".join(triton.__version__.split(".")[:2])
 POISON = r"(?:<\d+ x i\d+>|i\d+) (?:poison|undef)"
 ANNOUNCEMENT = re.compile(
     rf'^ +(?:store {POISON}, ptr addrspace\(3\)|(?:tail )?call void asm sideeffect "st\.shared'
-    rf'[^;"]*;", "[^"]*"\(ptr addrspace\(3\) (?:[^,]*|.*@global_smem, i\d+ \d+\))(?:, {POISON})+\)).*\n',
+    rf'[^;"]*;", "[^"]*"\(ptr addrspace\(3\) (?:[^,]*|.*@global_smem, i\d+ \d+\))'
+    rf"(?:, {POISON})+\)).*\n",
     re.M,
 )
 OTHER_ANNOUNCEMENT = re.compile(r"st(?:matrix.*)?\.shared.* (?:poison|undef)[,)]")

@@ -2,23 +2,42 @@
 
 import argparse
 import collections
+import multiprocessing
 import random
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import triton
+from relayout import Check
 
-from ._audit import audit_conversion, random_conversion
+from ._audit import audit_conversion, random_conversion, undecided
 from ._ttgir import conversions_in
 
+Pair = tuple[str, str]
 
-def random_conversions(seconds: float, seed: int) -> Iterator[tuple[str, str]]:
+
+def random_conversions(seconds: float, seed: int) -> Iterator[Pair]:
     rng, end = random.Random(seed), time.monotonic() + seconds
     while time.monotonic() < end:
         yield random_conversion(rng)
+
+
+def audit_apart(pairs: Iterable[Pair], capability: int) -> Iterator[tuple[Pair, Check]]:
+    """In another process, since Triton aborts on some conversions."""
+    start = partial(ProcessPoolExecutor, 1, multiprocessing.get_context("fork"))
+    worker = start()
+    for pair in pairs:
+        try:
+            yield pair, worker.submit(audit_conversion, *pair, capability).result()
+        except BrokenProcessPool:
+            worker = start()
+            yield pair, undecided("Triton crashed")
+    worker.shutdown()
 
 
 def main() -> int:
@@ -36,8 +55,8 @@ def main() -> int:
 
     counts = collections.Counter[str]()
     with tempfile.TemporaryDirectory(prefix="relayout-") as triton.knobs.cache.dir:
-        for pair in given if texts else random_conversions(options.seconds, options.seed):
-            check = audit_conversion(*pair, options.capability)
+        pairs = given if texts else random_conversions(options.seconds, options.seed)
+        for pair, check in audit_apart(pairs, options.capability):
             counts[check.verdict] += 1
             if not check:
                 print(f"{check}\n  from {pair[0]}\n  to   {pair[1]}", flush=True)

@@ -111,3 +111,12 @@ def test_the_commands_run(shell, tmp_path, page):
     shell(f"{sample_types(page)}\n{script}")
     for picture in (tmp_path / "docs").iterdir():
         assert picture.read_bytes() == (ROOT / "docs" / picture.name).read_bytes(), "redraw it"
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is needed")
+def test_the_tutorial_prints_what_it_shows(shell):
+    page = ROOT / "docs" / "tutorial.md"
+    printed = re.sub(r"/\S*/examples/", "examples/", shell(script_of(page)).decode())
+    shown = "".join(re.findall(r"```text\n(.*?)```", page.read_text(), re.DOTALL))
+    # The lines of the PTX are nvcc's choice.
+    assert re.sub(r"line \d+", "", printed) == re.sub(r"line \d+", "", shown)

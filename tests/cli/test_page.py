@@ -21,7 +21,7 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 from test_check import INDEX, arguments
 
-from bench.gpu.cases import write_records
+from bench.gpu.cases import ROOT, write_records
 
 DRIVER = shutil.which("chromedriver")
 pytestmark = pytest.mark.skipif(not DRIVER, reason="chromedriver is not on the PATH")
@@ -162,9 +162,19 @@ def refuted(visit, fault):
     return visit("check", *arguments(entry), "--scratch", entry["scratch"], status=1)
 
 
-@pytest.mark.parametrize("fault", ["no_barrier", "no_entry_barrier"])
-def test_a_race_opens_at_its_instruction(visit, fault):
-    page = refuted(visit, fault)
+def test_a_race_between_rounds_is_quoted_among_its_barriers(visit):
+    (text,) = refuted(visit, "no_entry_barrier").texts("#text")
+    assert text.count("<- here") >= 2 and "bar.sync" in text
+
+
+def test_a_kernels_costs_are_on_its_page(visit):
+    launch = ["--grid", 1, "--arguments", "3=1024,4=16"]
+    page = visit("explain", ROOT / "tests/data/kernels/gemm.sm_90.ptx", *launch)
+    assert "lost to bank conflicts" in page.texts("#text")[0]
+
+
+def test_a_race_opens_at_its_instruction(visit):
+    page = refuted(visit, "no_barrier")
     assert len(page.texts("#listing div.bad")) == 2
     assert page.texts("#listing .chosen")[0] in page.texts("#listing div.bad")
     assert ".shared" in page.texts("#step")[0]

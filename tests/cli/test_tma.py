@@ -20,6 +20,18 @@ def tma(relayout):
     return run
 
 
+def test_each_view_has_its_own_copies(tma):
+    plan = tma(TILE.replace("memory>", "memory, mutable, 256x128>"), "--origin=-3,8")
+    assert plan["box"] == [64, 128]
+    second = [(each["offset"], each["start"]) for each in plan["copies"] if each["view"][1]]
+    assert second == [(16384, [0, 0]), (49152, [64, 0])]
+
+
+def test_multicast_serves_the_ctas_that_hold_the_same(tma):
+    plan = tma(nvmma("128x64xf16", 128, ", CGALayout = [[1, 0], [0, 0]]"), "--multicast")
+    assert [(each["cta"], each["cta_mask"]) for each in plan["copies"]] == [(0, 5), (1, 10)]
+
+
 def test_a_matrix(tma):
     plan = tma(TILE, "--shape", "1000,4096", "--strides", "8208")
     assert plan["verdict"] == "proved"
@@ -118,7 +130,10 @@ def test_im2col_lists_turn_innermost_first(tma, relayout):
         (swizzled("64x64xi1", [1, 0]), "", "no such element"),
         (nvmma("64x64xi32", 128), "--fill nan", "NaN fill needs floats"),
         (nvmma("64x32xf16", 128), "", "needs at least 64 elements"),
-        (TILE.replace("memory>", "memory, mutable, 256x128>"), "", "view of 256x128"),
+        (TILE, "--origin 0,130", "multiple of 16 bytes"),
+        (TILE, "--origin 8", "rank of 2"),
+        (TILE, "--origin=-1,0 --store", "negative"),
+        (TILE, "--multicast --store", "only a load"),
         (memdesc("8x8xf32", "padded_shared<[8:+4] {order = [1, 0], shape = [8, 8]}>"), "", "dense"),
         (FP4, "--store", "not stored"),
         (FP4, "--shape 128,96", "multiple of 128 values"),

@@ -82,7 +82,7 @@ def test_the_package_does_not_refer_to_the_checkout(prefix):
     files = list(prefix.rglob("*.cmake"))
     assert files
     assert [path for path in files if str(ROOT) in path.read_text()] == []
-    assert [path for path in prefix.rglob("*") if path.is_symlink()] == []
+    assert all(path.resolve().is_relative_to(prefix) for path in prefix.rglob("*"))
 
 
 def test_the_installed_programs_run(prefix, cache):
@@ -197,6 +197,7 @@ def test_a_cxx17_host_with_llvm_14_uses_the_c_library(prefix, configure, tmp_pat
         "target_link_libraries(host PRIVATE LLVM relayout::c)\n"
     )
     (tmp_path / "Main.cpp").write_text("""
+#include <cstdint>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/raw_ostream.h>
 #include <relayout/relayout.h>

@@ -100,7 +100,7 @@ TEST(Mutants, CheckersAgreeOnAWrongSpecification) {
 TEST(Mutants, OfTmaPlansAreProvedOnlyIfRight) {
   SolverPool solvers;
   std::map<Fault, unsigned> verdicts;
-  for (uint64_t seed = 0; seed < 1500; ++seed) {
+  for (uint64_t seed = 0; seed < 4000; ++seed) {
     Choices choices(seed);
     Expected<std::optional<Verdict>> mutant =
         checkRandomTmaPlan(choices, solvers);

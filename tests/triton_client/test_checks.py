@@ -8,7 +8,7 @@ import sys
 import pytest
 import relayout
 import relayout_triton
-from relayout_triton import _audit, _checks, _ttgir
+from relayout_triton import _audit, _checks, _ttgir, audit
 
 from bench.gpu.cases import ROOT
 from bench.triton_client.compile_time import TYPES
@@ -109,6 +109,16 @@ def test_our_code_for_random_conversions_is_right(launched):
             assert relayout.check(kernel.asm["ptx"], copy=dense, scratch=kernel.metadata.shared)
     finally:
         relayout_triton.disable()
+
+
+def abort_at_first(source, *_):
+    return os._exit(1) if source == "first" else _audit.undecided(source)
+
+
+def test_an_audit_goes_on_after_triton_crashes(monkeypatch):
+    monkeypatch.setattr(audit, "audit_conversion", abort_at_first)
+    checks = audit.audit_apart([("first", ""), ("second", "")], 90)
+    assert [check.message for _, check in checks] == ["Triton crashed", "second"]
 
 
 def test_the_audit_command(tmp_path):

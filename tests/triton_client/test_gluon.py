@@ -2,6 +2,8 @@
 
 import pytest
 import relayout
+import triton
+from triton._C.libtriton import gluon_ir, ir
 from triton.experimental.gluon import language as gl
 
 from tests.cli.samples import MMA, ROWS
@@ -36,3 +38,24 @@ def test_there_and_back(layout, shape):
 def test_a_shape_of_another_rank_is_refused():
     with pytest.raises(relayout.Error, match="rank"):
         relayout.from_gluon(BLOCKED, (64,), "f16")
+
+
+@pytest.mark.skipif(triton.__version__ < "3.9", reason="older releases refuse them")
+@pytest.mark.parametrize(
+    "layout, shape",
+    [
+        (gl.NVMMADistributedLayout([2, 0], [2, 2], [16, 16]), [64, 64]),
+        (gl.DotOperandLayout(1, gl.NVMMADistributedLayout([2, 0], [2, 2], [16, 16]), 2), [64, 64]),
+        (
+            gl.DotOperandLayout(0, gl.NVMMADistributedLayout([3, 0], [2, 4, 2], [16, 32, 16]), 2),
+            [4, 128, 64],
+        ),
+    ],
+)
+def test_rare_mma_layouts_are_tritons(layout, shape):
+    context = ir.context()
+    ir.load_dialects(context)
+    builder = gluon_ir.GluonOpBuilder(context)
+    theirs = builder.to_linear_layout(layout._to_ir(builder), shape)
+    ours = relayout.to_gluon(relayout.from_gluon(layout, shape, "f16"))
+    assert ours == theirs

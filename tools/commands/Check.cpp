@@ -28,27 +28,38 @@ struct CheckCommand {
 using Judged = std::pair<Program, Specification>;
 
 Expected<size_t> addPicture(Page &page, const Judged &judged,
+                            const Judgement &judgement,
                             const SourceLines &lines) {
   const auto &[program, specification] = judged;
   Expected<simulator::Trace> trace = simulator::trace(program, specification);
   if (!trace)
     return trace.takeError();
+  if (trace->verdict.proved() && judgement.status == Judgement::Status::Refuted)
+    return makeError("it would show one round of one CTA, which is right");
   Expected<std::string> run =
       describeRun({program, specification, *trace, &lines});
   return run ? page.addRun(std::move(*run)) : run.takeError();
 }
 
 Status writePage(const CheckCommand &command, StringRef text,
-                 const Judgement &judgement, const Judged &judged) {
+                 const Judgement &judgement,
+                 const std::optional<Judged> &judged) {
   SourceLines lines(text);
   Page page(llvm::sys::path::filename(command.file));
+  std::string words;
+  for (const Finding &finding : judgement.findings)
+    words += formatted("{}\n\n{}\n", finding.message,
+                       quoteSurroundings(finding, lines));
+  words += listed(judgement.assumptions, "\n");
   page.addEntry([&](llvm::json::OStream &json) {
     addJudgement(json, judgement);
-    if (Expected<size_t> run = addPicture(page, judged, lines))
-      json.attribute("run", *run);
-    else
-      json.attribute("text",
-                     "There is no picture: " + llvm::toString(run.takeError()));
+    if (judged) {
+      if (Expected<size_t> run = addPicture(page, *judged, judgement, lines))
+        json.attribute("run", *run);
+      else
+        words += "\nThere is no picture: " + llvm::toString(run.takeError());
+    }
+    json.attribute("text", jsonText(words));
   });
   return writeFile(command.page, page.html());
 }
@@ -77,8 +88,8 @@ Status CheckCommand::run() {
 
   if (status == Status::Invalid)
     return fail(judgement.message);
-  if (judged)
-    status = std::max(status, writePage(*this, *text, judgement, *judged));
+  if (!page.empty())
+    status = std::max(status, writePage(*this, *text, judgement, judged));
   return std::max(status, proving.saveQueries());
 }
 
@@ -122,6 +133,11 @@ void addCheck(CLI::App &app, Status &status) {
       ->type_name("PARAMETER")
       ->needs(copy);
   addLaunchOptions(*check, options);
+  check
+      ->add_option("--scratch", options.sharedBytes,
+                   "The dynamic shared memory; by default, as the first line "
+                   "says or else as much as is touched")
+      ->type_name("BYTES");
   check->get_option("--arguments")->excludes(from);
   addWarpGroupOptions(*check, options.group);
   check->get_option("--first-warp")->needs(from);

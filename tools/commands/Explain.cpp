@@ -1,5 +1,6 @@
 // relayout explain
 
+#include "relayout/core/syntax/TextFile.h"
 #include "relayout/core/text/WrittenType.h"
 #include "relayout/lowering/Movement.h"
 #include "relayout/lowering/SharedLayouts.h"
@@ -25,8 +26,11 @@ struct ExplainCommand {
   bool sharedLayout = false;
   /// The HTML file to write, if any.
   std::string page;
+  /// For a file of PTX.
+  ptx::CheckOptions launch;
 
   Status run();
+  Status explainPtx();
 };
 
 struct Pictured : Explanation {
@@ -174,7 +178,35 @@ Status printSharedLayout(const TransferEntry &entry, StringRef sourceText) {
 
 } // namespace
 
+Status ExplainCommand::explainPtx() {
+  const std::string &file = request.files.front();
+  launch.proof = request.proving.options();
+  Expected<std::string> text = readTextFile(file);
+  Expected<KernelExplanation> explanation =
+      text ? explainKernel(*text, file, launch) : text.takeError();
+  if (!explanation)
+    return fail(explanation.takeError());
+  if (json) {
+    for (const PricedInstruction &each : explanation->instructions)
+      printJsonLine([&](llvm::json::OStream &out) {
+        addInstruction(out, each, explanation->advice);
+      });
+    for (const std::string &caveat : explanation->caveats)
+      llvm::errs() << caveat << '\n';
+  }
+  if (page.empty())
+    return json ? Status::Done : writeFile("-", describe(*explanation));
+  Page report(llvm::sys::path::filename(file));
+  report.addEntry([&](llvm::json::OStream &out) {
+    out.attribute("text", jsonText(describe(*explanation)));
+  });
+  return writeFile(page, report.html());
+}
+
 Status ExplainCommand::run() {
+  if (!request.files.empty() &&
+      StringRef(request.files.front()).ends_with_insensitive(".ptx"))
+    return explainPtx();
   Inputs inputs = readInputs(request);
   const TransferEntries &entries = inputs.entries;
   Status status = inputs.status;
@@ -210,10 +242,15 @@ Status ExplainCommand::run() {
 
 void addExplain(CLI::App &app, Status &status) {
   auto [explain, command] = addCommand<ExplainCommand>(
-      app, "explain", "Say what a transfer moves, costs, and could save",
-      status);
+      app, "explain",
+      "Say what a transfer or a PTX kernel costs, and could save", status);
   CLI::Option *files = addRequestOptions(*explain, command->request);
-  files->expected(1);
+  files->expected(1)->description(
+      "PTX, TTGIR, or .jsonl with id, target, src and dst");
+  addLaunchOptions(*explain, command->launch);
+  explain->get_option("--scratch")->each([command](const std::string &bytes) {
+    StringRef(bytes).getAsInteger(0, command->launch.sharedBytes.emplace());
+  });
   CLI::Option *json =
       explain->add_flag("--json", command->json,
                         "Print a JSON object on a line for each transfer");
@@ -228,7 +265,8 @@ void addExplain(CLI::App &app, Status &status) {
                  "read into --to")
       ->excludes(files, json, page);
   explain->footer(example(R"(explain --from "$SRC" --to "$DST" --target sm_90
-  relayout explain examples/attention.ttgir --html report.html)"));
+  relayout explain examples/attention.ttgir --html report.html
+  relayout explain kernel.ptx --grid 8,8 --arguments 3=1024)"));
 }
 
 } // namespace relayout::tools

@@ -82,10 +82,6 @@ void addLaunchOptions(CLI::App &app, ptx::CheckOptions &options) {
   addList(app, "--cluster", options.cluster,
           "The cluster in CTAs, if there is no .reqnctapercluster")
       ->type_name("X,Y,Z");
-  app.add_option("--scratch", options.sharedBytes,
-                 "The dynamic shared memory; by default, as the first line "
-                 "says or else as much as is touched")
-      ->type_name("BYTES");
   auto addSettings = [&](const std::string &name,
                          const std::string &description) {
     auto take = [&options, name](const std::vector<std::string> &given) {

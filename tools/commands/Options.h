@@ -53,7 +53,7 @@ void addTimeoutOption(CLI::App &app, Proving &proving);
 void addQueryOption(CLI::App &app, Proving &proving);
 void addScratchOption(CLI::App &app, PlanOptions &planning);
 void addWarpGroupOptions(CLI::App &app, std::optional<WarpGroup> &group);
-/// How a kernel is launched.
+/// How a kernel is launched, except for its shared memory.
 void addLaunchOptions(CLI::App &app, ptx::CheckOptions &options);
 /// Returns the option for the files.
 CLI::Option *addRequestOptions(CLI::App &app, Request &request);

@@ -19,6 +19,8 @@ struct TmaCommand {
   std::optional<int64_t> stages;
   std::string fill = "zero";
   bool store = false;
+  bool multicast = false;
+  std::vector<int64_t> origin;
   bool im2col = false;
   std::vector<int64_t> lowerCorner;
   std::vector<int64_t> upperCorner;
@@ -40,7 +42,9 @@ Expected<tma::Request> readRequest(const TmaCommand &command) {
                        .address = command.address,
                        .fill = command.fill == "nan" ? tma::Fill::NaN
                                                      : tma::Fill::Zero,
-                       .isStore = command.store};
+                       .isStore = command.store,
+                       .multicasts = command.multicast,
+                       .origin = list(command.origin)};
   if (command.im2col)
     request.im2col = {list(command.lowerCorner), list(command.upperCorner),
                       list(command.pixelStrides)};
@@ -108,6 +112,10 @@ void addTma(CLI::App &app, Status &status) {
       ->type_name("VALUE")
       ->check(oneOf({"zero", "nan"}));
   tma->add_flag("--store", command->store, "Store the tile, not load it");
+  tma->add_flag("--multicast", command->multicast,
+                "Load once for all the CTAs that hold the same");
+  addList(*tma, "--origin", command->origin,
+          "Where the tile starts in the tensor, to check its alignment");
   CLI::Option *im2col =
       tma->add_flag("--im2col", command->im2col,
                     "The tile is pixels by channels of a batch of images")

@@ -1,6 +1,8 @@
 #include "relayout/verify/kernel/Run.h"
 #include "llvm/ADT/Sequence.h"
 
+#include "llvm/Demangle/Demangle.h"
+
 namespace relayout::ptx {
 
 Run::Run(const Code &code, const Launch &launch, const KernelOptions &options,
@@ -30,7 +32,7 @@ std::string describeByte(const Region &region, int64_t byte) {
   if (region.kind == Region::Tensor)
     return formatted("column {} of tensor memory, in lanes {} to {}",
                      byte % 512, byte / 512 * 16, byte / 512 * 16 + 15);
-  return formatted("byte {} of {}", byte, region.name);
+  return formatted("byte {} of {}", byte, llvm::demangle(region.name));
 }
 
 bool Run::isAnonymous(const Value &value) {

@@ -7,6 +7,7 @@
 #define RELAYOUT_VERIFY_PTX_CHECK_H
 
 #include "relayout/verify/Prover.h"
+#include "relayout/verify/kernel/Usage.h"
 
 namespace relayout::ptx {
 
@@ -50,6 +51,10 @@ struct CheckOptions {
 /// Any kernel: no race, missing proxy fence, access out of bounds or
 /// misaligned, divergence or deadlock.
 Expected<Verdict> checkKernel(StringRef text, const CheckOptions &options = {});
+
+/// How that launch uses shared memory and shuffles.
+Expected<KernelUsage> measureKernel(StringRef text,
+                                    const CheckOptions &options = {});
 
 /// A kernel `convert(in, out, rounds, key)` as in docs/test-kernel.md, around a
 /// conversion. One round gives the right values, in each of three clusters

@@ -17,6 +17,10 @@
 // copies meet. Every slot that holds something is reached: in every CTA for a
 // load, and in enough CTAs to hold the whole tile for a store.
 //
+// A multicast stands for one copy in each CTA of its mask. For a view, each
+// copy must lie within the view that it is for, and all together fill the
+// buffer.
+//
 // The origin is added to the element and to the tile alike, so it drops out.
 // That the descriptor speaks of the request's tensor is a comparison of fields.
 //
@@ -79,7 +83,9 @@ Error checkForm(const Plan &plan, const Request &request) {
                      lowMask(copyNumberBits));
   for (const Copy &copy : plan.copies)
     if (copy.start.size() != descriptor.box.size() ||
-        !llvm::all_of(copy.start, llvm::isInt<32>))
+        !llvm::all_of(copy.start, llvm::isInt<32>) ||
+        !llvm::all_of(copy.view, llvm::isInt<32>) ||
+        (!copy.view.empty() && copy.view.size() != copy.start.size()))
       return makeError("a copy's start must have a 32-bit coordinate for each "
                        "side of the box");
   return Error::success();
@@ -111,6 +117,44 @@ void compareTensors(const Descriptor &descriptor, const Request &request) {
     llvm::copy(window->strides, steps.begin() + 1);
   }
   require(mirrors(steps, descriptor.elementStrides), "element strides");
+}
+
+/// `copy`, with its start counted from the buffer's and not from the view's.
+Copy placeInBuffer(Copy copy, const Descriptor &descriptor, const Tile &tile) {
+  Coordinates sizes;
+  for (unsigned axis : tile.axes())
+    sizes.push_back(tile.type.shape[axis]);
+  sizes.resize(copy.start.size(), 1);
+  sizes[0] *= tile.valuesPerElement();
+  copy.view.resize(sizes.size());
+  bool isView = tile.type.shape != outputSizes(tile.type.layout);
+  for (auto [start, view, side, size] :
+       llvm::zip_equal(copy.start, copy.view, descriptor.box, sizes)) {
+    if (view % size ||
+        (isView ? start < 0 || start + side > size || start % side : view))
+      refute(Fault::OutOfBounds,
+             "the copy at offset {} does not lie within one view", copy.offset);
+    start += view;
+  }
+  return copy;
+}
+
+/// The same plan without views and without multicast.
+Plan spellOut(const Plan &plan, const Request &request) {
+  Plan plain{plan.descriptor, plan.sharedAlignment};
+  for (const Copy &given : plan.copies) {
+    Copy copy = placeInBuffer(given, plan.descriptor, request.tile);
+    if (!copy.ctaMask)
+      plain.copies.push_back(copy);
+    else if (request.isStore ||
+             copy.cta >> request.tile.type.layout.bases(Dim::Block).size())
+      refute(Fault::Contract,
+             "only a load by a CTA of the cluster can multicast");
+    for (copy.cta = 0; copy.ctaMask >> copy.cta; ++copy.cta)
+      if (copy.ctaMask >> copy.cta & 1)
+        plain.copies.push_back(copy);
+  }
+  return plain;
 }
 
 class CopyProof {
@@ -347,7 +391,10 @@ Expected<Verdict> prove(const Plan &plan, const Request &request,
     return error;
   try {
     compareTensors(plan.descriptor, request);
-    CopyProof(plan, request, options).run();
+    Plan plain = spellOut(plan, request);
+    if (Error error = checkForm(plain, request))
+      return error;
+    CopyProof(plain, request, options).run();
     return Verdict{Verdict::Status::Proved};
   } catch (Stop &stop) {
     return std::move(stop.verdict);

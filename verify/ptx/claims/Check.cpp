@@ -179,6 +179,16 @@ Expected<Verdict> checkKernel(StringRef text, const CheckOptions &options) {
   return Verdict(std::move(*verdict));
 }
 
+Expected<KernelUsage> measureKernel(StringRef text,
+                                    const CheckOptions &options) {
+  Expected<Kernel> kernel = Kernel::parse(text, options.kernel);
+  if (!kernel)
+    return kernel.takeError();
+  if (Error error = kernel->prepareLaunch(text, options, {}))
+    return error;
+  return measureUsage(kernel->code, kernel->launch, options.proof.timeout);
+}
+
 Expected<Verdict> checkTestKernel(StringRef text, const Transfer &transfer,
                                   const CheckOptions &options) {
   if (transfer.kind() != Transfer::Kind::Convert)

@@ -137,6 +137,7 @@ void Interpreter::execute() {
       read(step->sources.back()).term) {
     assumptions.insert("A mask of members that depends on data names the lanes "
                        "that run its shuffle or vote.");
+    sink.issue(*step, active);
     for (const Slot &result : step->results)
       write(result, unknownData(result.bits));
     return;
@@ -147,6 +148,7 @@ void Interpreter::execute() {
     return;
   if (!warpgroups.empty())
     checkMmaRegisters();
+  sink.issue(*step, active);
   std::visit([&](const auto &action) { perform(action); }, step->action);
 }
 
@@ -380,6 +382,7 @@ bool Interpreter::gatherAcrossPaths() {
       continue;
 
     terms.step = step;
+    sink.issue(*step, active);
     if (step->is<action::WarpBarrier>())
       joinMembers(active, masks.offset);
     else

@@ -83,6 +83,8 @@ class Sink {
 public:
   virtual ~Sink() = default;
 
+  /// Any step, before its effects.
+  virtual void issue(const Step & /*step*/, const Threads & /*threads*/) {}
   virtual void touch(const Touch &touch) = 0;
   /// Each aligned run of `unit` of the threads passes a barrier.
   virtual void join(const Step &step, const Threads &threads,
@@ -133,6 +135,12 @@ public:
   virtual void withoutItsBarriers(llvm::function_ref<void()> side) = 0;
   /// The threads branch on something that others may write at any time.
   virtual void poll(const Threads &threads) = 0;
+  /// One that follows a single filling of memory, and proves nothing, gives
+  /// what `value` then is.
+  virtual std::optional<PerThread> sample(const Value & /*value*/,
+                                          const Threads & /*threads*/) {
+    return std::nullopt;
+  }
 };
 
 /// A finding about steps that these threads run.

@@ -106,8 +106,12 @@ PerThread Interpreter::settle(const Value &value) {
   Value settled = trySettling(value, 4096).value_or(value);
   if (settled.isKnown())
     return settled.offset;
-  if (!isKind(settled, Term::Base))
+  if (!isKind(settled, Term::Base)) {
+    if (auto sampled =
+            explorer ? explorer->sample(settled, active) : std::nullopt)
+      return *sampled;
     giveUp("needs an integer that is not known", value);
+  }
   if (!terms.placesShared || settled.term->region->kind != Region::Shared)
     giveUp("uses a pointer as an integer", value);
   terms.usedPlacement = true;
@@ -142,6 +146,9 @@ void Interpreter::branchOnData(const Value &predicate, unsigned target) {
         active);
     return take(!trapsIfTaken);
   }
+
+  if (std::optional<PerThread> taken = explorer->sample(predicate, active))
+    return take(*taken);
 
   std::optional<unsigned> outside;
   for (unsigned next : {target, position + 1})
