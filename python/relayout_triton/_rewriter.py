@@ -63,7 +63,9 @@ def lower_ours(
         raise Error("the kernel is instrumented")
     budget = limit = allocate(module, options)
     text = module.str()
-    has_buffers = re.search(r"ttg\.local_alloc|ttg\.warp_specialize|tt\.call|ttng\.", text)
+    # Only partitions that run at once often need more than before. Elsewhere that is so rare
+    # that it is cheaper to find out by lowering than to run the allocator once more.
+    has_partitions = "ttg.warp_specialize" in text
     while True:
         answer = call("rewrite", module=text, release=RELEASE, scratch=budget)
         conversions = [record(Conversion, each) for each in answer["conversions"]]
@@ -71,8 +73,7 @@ def lower_ours(
             return None, conversions
         largest = max(each.scratch_bytes for each in conversions)
         rewritten = parse(answer["module"], module.context)
-        # With no buffer beside it, scratch within the limit fits. The allocator is slow.
-        if largest and has_buffers and allocate(rewritten, options) > limit:
+        if largest and has_partitions and allocate(rewritten, options) > limit:
             budget = largest // 2
             continue
         learned = dict(metadata)
@@ -80,6 +81,8 @@ def lower_ours(
         code = ANNOUNCEMENT.sub("", code) if largest else code
         if largest and OTHER_ANNOUNCEMENT.search(code):
             budget = 0
+        elif largest and learned["shared"] > max(limit, getattr(options, "min_shared_mem", 0) or 0):
+            budget = largest // 2
         else:
             metadata.update(learned)
             return code, conversions
