@@ -34,7 +34,8 @@ public:
 
   /// Once the run has ended.
   void finish() {
-    for (auto [number, step, warps] : llvm::enumerate(code.steps, issued))
+    for (const auto &[number, step, warps] :
+         llvm::enumerate(code.steps, issued))
       if (warps &&
           (step.is<action::Shuffle, action::Transpose>() || usesShared[number]))
         usageOf(step).executions += weight * warps;
