@@ -266,7 +266,7 @@ void addExplain(CLI::App &app, Status &status) {
       ->excludes(files, json, page);
   explain->footer(example(R"(explain --from "$SRC" --to "$DST" --target sm_90
   relayout explain examples/attention.ttgir --html report.html
-  relayout explain kernel.ptx --grid 8,8 --arguments 3=1024)"));
+  relayout explain tests/data/kernels/gemm.sm_90.ptx --grid 1 --arguments 3=1024,4=16)"));
 }
 
 } // namespace relayout::tools
