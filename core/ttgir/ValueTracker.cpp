@@ -150,10 +150,10 @@ ValueTracker::Node ValueTracker::view(const Operation &operation,
   Sizes whole = sourceShape(operation, aliases);
   offsets.resize(std::max(offsets.size(), whole.size()));
   for (size_t fromEnd = 1; fromEnd <= offsets.size(); ++fromEnd) {
-    int64_t offset = constant(offsets.end()[-fromEnd]).value_or(0);
-    int64_t size = fromEnd <= shape.size() ? shape.end()[-fromEnd] : 1;
+    int64_t offset = constant(offsets.rbegin()[fromEnd - 1]).value_or(0);
+    int64_t size = fromEnd <= shape.size() ? shape.rbegin()[fromEnd - 1] : 1;
     bool leaves =
-        fromEnd <= whole.size() && offset > whole.end()[-fromEnd] - size;
+        fromEnd <= whole.size() && offset > whole.rbegin()[fromEnd - 1] - size;
     if (size > 0 && (offset < 0 || offset % size || leaves))
       return views.misplaced();
   }

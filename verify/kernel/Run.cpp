@@ -7,7 +7,7 @@ namespace relayout::ptx {
 
 Run::Run(const Code &code, const Launch &launch, const KernelOptions &options,
          Terms &terms, Path &path, Lessons &lessons, Results &results)
-    : findings(code, launch, terms, path, results), code(code), launch(launch),
+    : findings(code, launch, terms, path, results), launch(launch),
       options(options), terms(terms), path(path), lessons(lessons),
       results(results), forms(terms), order(terms.threads),
       phases(order, findings),

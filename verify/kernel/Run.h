@@ -85,7 +85,6 @@ private:
   void answerPending();
   void reportConflict(const Conflict &conflict, Answer answer);
 
-  const Code &code;
   const Launch &launch;
   const KernelOptions &options;
   Terms &terms;
