@@ -103,6 +103,34 @@ TEST_F(Tma, RefutesCorruptedDescriptors) {
   });
 }
 
+TEST_F(Tma, RefutesCorruptedMulticast) {
+  Request request =
+      requestFor(nvmma("128x64", 128, 16, ", CGALayout = [[0, 0], [1, 0]]"));
+  request.multicasts = true;
+  ASSERT_EQ(provedPlan(request).copies.size(), 2U);
+  expectFault(request, Fault::WrongValue,
+              [](Plan &plan) { plan.copies[0].ctaMask = 0b0001; });
+  expectFault(request, Fault::WrongValue,
+              [](Plan &plan) { plan.copies[0].ctaMask = 0b0111; });
+  expectFault(request, Fault::OutOfBounds,
+              [](Plan &plan) { plan.copies[0].ctaMask |= 0b10000; });
+  expectFault(request, Fault::Contract,
+              [](Plan &plan) { plan.copies[0].cta = 4; });
+}
+
+TEST_F(Tma, RefutesCorruptedViews) {
+  std::string buffer = nvmma("64x64", 128, 16);
+  Request request = requestFor(buffer.insert(buffer.size() - 1, ", 128x64"));
+  ASSERT_EQ(provedPlan(request).copies.size(), 2U);
+  expectFault(request, Fault::WrongValue, [](Plan &plan) {
+    std::swap(plan.copies[0].view, plan.copies[1].view);
+  });
+  // This still fills the buffer rightly, but from the wrong view.
+  expectFault(request, Fault::OutOfBounds, [](Plan &plan) {
+    std::swap(plan.copies[1].view, plan.copies[1].start);
+  });
+}
+
 TEST_F(Tma, RefutesCorruptedCopies) {
   Request request = requestFor(nvmma("512x128", 128, 16));
   expectFault(request, Fault::WrongValue, [](Plan &plan) {
