@@ -107,12 +107,13 @@ void adviseOn(const Target &target, const ArrayUses &uses,
   for (const std::vector<Relocation> &changes : relocationsFor(uses)) {
     // A change must remove half of the conflicts.
     ArrayAdvice best{uses.front()->array, {}, now, now / 2 + 0.5};
-    for (Relocation change : changes)
-      if (double after = best.conflictCyclesAfter > 0
-                             ? conflictsAfter(target, uses, change)
-                             : 0;
-          after < best.conflictCyclesAfter)
+    for (Relocation change : changes) {
+      double after = conflictsAfter(target, uses, change);
+      if (after < best.conflictCyclesAfter)
         best = {best.array, change, now, after};
+      if (after == 0)
+        break;
+    }
     if (best.change.pad || best.change.mask)
       advice.push_back(best);
   }

@@ -86,8 +86,7 @@ public:
   /// Starts to plan and prove. Conversions must come in the module's order.
   void add(FoundConversion conversion) {
     // Triton keeps no facts about floats.
-    StringRef element =
-        conversion.written.source.split('<').second.ltrim("0123456789x");
+    StringRef element = elementOf(conversion.written.source);
     conversion.formsAddresses =
         !element.starts_with('f') && !element.starts_with("bf") &&
         addressInputs.contains(conversion.written.result);

@@ -10,7 +10,6 @@ namespace {
 /// The instructions of one kind that come from one line of the source.
 struct SourceRow {
   const PricedInstruction *first = nullptr, *mostConflicted = nullptr;
-  unsigned count = 0;
   double executions = 0, cycles = 0, conflictCycles = 0;
 
   std::string place() const {
@@ -26,7 +25,7 @@ std::vector<SourceRow> costliestRows(ArrayRef<PricedInstruction> instructions) {
       continue;
     SourceRow &row = bySource[{each.source, each.source.empty() ? each.line : 0,
                                each.opcode}];
-    if (!row.count++)
+    if (!row.first)
       row.first = row.mostConflicted = &each;
     if (each.conflictCycles > row.mostConflicted->conflictCycles)
       row.mostConflicted = &each;

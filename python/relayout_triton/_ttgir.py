@@ -1,5 +1,6 @@
 """Kernels in TTGIR that copy a tensor through conversions, so that `check` can judge the values."""
 
+import functools
 import re
 import tempfile
 from collections.abc import Sequence
@@ -15,14 +16,15 @@ CONVERSION = re.compile(
 )
 
 
-def conversions_in(module: str) -> list[tuple[str, str]]:
-    """The two types of each, without aliases."""
+@functools.lru_cache(maxsize=256)
+def conversions_in(module: str) -> tuple[tuple[str, str], ...]:
+    """The two types of each, without aliases. An audit asks at every launch."""
     aliases = dict(re.findall(r"^(#\w+) = (#.*)$", module, re.M))
 
     def expand(text: str) -> str:
         return ALIAS.sub(lambda name: expand(aliases.get(name[0], "")), text)
 
-    return [(expand(source), expand(to)) for source, to in CONVERSION.findall(module)]
+    return tuple((expand(source), expand(to)) for source, to in CONVERSION.findall(module))
 
 
 def parts(type_: str) -> tuple[list[int], str, str]:

@@ -13,14 +13,6 @@ using Value = TtgirText::Value;
 using Values = TtgirText::Values;
 using Operator = op::Arithmetic::Operator;
 
-/// As "f16" in "tensor<64x64xf16, #blocked>".
-StringRef elementOf(StringRef type) {
-  StringRef rest = type.split('<').second.ltrim("0123456789x");
-  if (rest.starts_with("!"))
-    return rest.take_front(rest.find('>') + 1);
-  return rest.split(',').first.rtrim();
-}
-
 /// How Triton's LLVM code holds an element, and how Words hold it.
 struct Element {
   StringRef held;
@@ -398,6 +390,13 @@ private:
 };
 
 } // namespace
+
+StringRef elementOf(StringRef type) {
+  StringRef rest = type.split('<').second.ltrim("0123456789x");
+  if (rest.starts_with("!"))
+    return rest.take_front(rest.find('>') + 1);
+  return rest.split(',').first.rtrim();
+}
 
 Error checkTtgirSupport(const Transfer &transfer) {
   if (transfer.target().isAmd())

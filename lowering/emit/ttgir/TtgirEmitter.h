@@ -23,6 +23,9 @@ struct WrittenConversion {
   unsigned release = 6;
 };
 
+/// As "f16" in "tensor<64x64xf16, #blocked>".
+StringRef elementOf(StringRef type);
+
 /// Fails unless `transfer` is within one CTA of an NVIDIA GPU.
 Error checkTtgirSupport(const Transfer &transfer);
 
